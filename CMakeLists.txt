@@ -1,0 +1,52 @@
+cmake_minimum_required(VERSION 3.18)
+project(optlua VERSION 0.1.0 LANGUAGES C)
+
+option(OPTLUA_WERROR "Treat warnings as errors" OFF)
+option(OPTLUA_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_STANDARD_REQUIRED ON)
+set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_C_FLAGS_RELEASE "-O2")
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+find_package(PkgConfig REQUIRED)
+find_package(OpenMP REQUIRED)
+pkg_check_modules(LUA REQUIRED IMPORTED_TARGET lua5.4)
+pkg_check_modules(ALGEBRA REQUIRED IMPORTED_TARGET openblas lapacke)
+
+# Without contraction, a fused kernel rounds exactly as the kernels it replaces.
+add_compile_options(-Wall -Wextra -Wshadow -Wstrict-prototypes -Wvla -fno-math-errno
+                    -fno-trapping-math -ffp-contract=off -fno-plt)
+add_compile_definitions(_GNU_SOURCE OPTLUA_VERSION="${PROJECT_VERSION}")
+include_directories(src)
+if(OPTLUA_WERROR)
+  add_compile_options(-Werror)
+endif()
+if(OPTLUA_SANITIZE)
+  add_compile_options(-O1 -g1 -fsanitize=address,undefined,float-cast-overflow
+                      -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=address,undefined)
+endif()
+
+# Everything that does not know about Lua.
+file(GLOB core_sources CONFIGURE_DEPENDS src/*/*.c)
+list(FILTER core_sources EXCLUDE REGEX "/src/(bind|cli)/[^/]*$")
+add_library(optlua_core STATIC ${core_sources})
+target_link_libraries(optlua_core PUBLIC PkgConfig::ALGEBRA OpenMP::OpenMP_C m)
+include(cmake/kernels.cmake)
+
+file(GLOB bind_sources CONFIGURE_DEPENDS src/bind/*.c src/bind/*/*.c)
+add_library(optlua_bind OBJECT ${bind_sources})
+target_include_directories(optlua_bind SYSTEM PUBLIC ${LUA_INCLUDE_DIRS})
+target_link_libraries(optlua_bind PUBLIC optlua_core)
+
+file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
+add_executable(optlua ${cli_sources})
+target_link_libraries(optlua PRIVATE optlua_bind PkgConfig::LUA)
+target_compile_definitions(optlua PRIVATE OPTLUA_LUA_FOLDER="${PROJECT_SOURCE_DIR}/lua")

@@ -1,0 +1,49 @@
+/* What every binding needs: the state of one interpreter, errors, and calls back into Lua. */
+#pragma once
+
+#include "core/memory.h"
+
+#include <lauxlib.h>
+#include <lua.h>
+
+/* One for each interpreter, however often the module is opened. */
+typedef struct {
+  lua_State *L;              /* the coroutine that callbacks run on */
+  uint64_t epoch;            /* grows whenever the user's Lua may have had control */
+  size_t collect_at;         /* the core's bytes at which the next full collection is due */
+  struct olb_tracer *tracer; /* the recording in progress, if any */
+} olb_context;
+
+olb_context *olb_context_of(lua_State *L);
+
+/* Every binding that may reach an oracle or a callback starts with this. */
+olb_context *olb_enter(lua_State *L);
+
+/* Raises, with the file and line of the nearest caller outside optlua's own Lua. printf formats. */
+_Noreturn void olb_error(lua_State *L, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+
+/* Raises "name: argument 2 must be `expected`, got ...". */
+_Noreturn void olb_type_error(lua_State *L, int index, const char *expected);
+
+/* Raises the core's failure after the running function's name; OL_RAISED gives the user's own
+ * error value back unchanged. */
+_Noreturn void olb_raise(lua_State *L, const ol_error *err);
+
+static inline void olb_check(lua_State *L, ol_status status, const ol_error *err) {
+  if (status != OL_OK)
+    olb_raise(L, err);
+}
+
+/* How the core calls Lua: runs `body` protected, with `data` as a light userdata at index 1, so no
+ * error jumps over the core. `body` may raise; that gives OL_RAISED. */
+ol_status olb_call(olb_context *context, lua_CFunction body, void *data, ol_error *err);
+
+/* Finds the nearest caller outside optlua's own Lua, and fills in its source and line. */
+bool olb_find_caller(lua_State *L, lua_Debug *caller);
+
+/* Runs the collector if the core's memory, which Lua cannot see, has grown enough. */
+void olb_collect_if_due(lua_State *L);
+
+/* An integer, or a float with an integer value. `what` names it in the error. */
+int64_t olb_check_integer(lua_State *L, int index, const char *what);

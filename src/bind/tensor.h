@@ -1,0 +1,27 @@
+/* Tensors as Lua values. */
+#pragma once
+
+#include "bind/box.h"
+#include "core/tensor.h"
+
+extern const olb_class olb_tensor_class;
+
+/* Pushes an empty handle. Fill it before Lua code can see it. */
+ol_tensor *olb_push_tensor(lua_State *L);
+/* Pushes a dense tensor whose elements are not set yet. */
+ol_tensor *olb_new_tensor(lua_State *L, ol_dtype dtype, const ol_shape *shape);
+/* Pushes a float64 copy of `data`. */
+void olb_push_doubles(lua_State *L, const ol_shape *shape, const double *data);
+/* Scalars are Lua numbers: replaces the tensor on top of the stack by one if its rank is 0. */
+void olb_unwrap_scalar(lua_State *L);
+
+/* NULL unless the value is a tensor, which may be traced. */
+ol_tensor *olb_test_tensor(lua_State *L, int index);
+/* A tensor with plain values. A number (rank 0) or a nested list is converted in its stack slot. */
+const ol_tensor *olb_check_tensor(lua_State *L, int index);
+/* The same, made dense and of `dtype` in its stack slot. It may be the user's own: only read it. */
+const ol_tensor *olb_check_dense(lua_State *L, int index, ol_dtype dtype);
+
+/* An integer or a list of integers. */
+ol_shape olb_check_shape(lua_State *L, int index);
+ol_dtype olb_opt_dtype(lua_State *L, int index, ol_dtype otherwise);

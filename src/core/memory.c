@@ -1,0 +1,122 @@
+#include "core/memory.h"
+
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+
+/* Sits just below each block. */
+typedef struct {
+  void *origin; /* what malloc returned */
+  void *older;  /* the next block of the same pool */
+  size_t bytes;
+} header;
+
+enum { PAGE = 4096, HUGE_PAGE = 2 << 20 };
+static const size_t LARGEST_BLOCK = (size_t)1 << 46;
+
+static atomic_size_t bytes_in_use;
+
+static header *header_of(const void *block) { return (header *)block - 1; }
+
+static char *align_up(char *address, size_t alignment) {
+  return address + (-(uintptr_t)address & (alignment - 1));
+}
+
+static void *take(int64_t count, size_t size, bool zero) {
+  size_t bytes;
+  if (count < 0 || __builtin_mul_overflow((size_t)count, size, &bytes) || bytes > LARGEST_BLOCK)
+    return NULL;
+  size_t padded = bytes + sizeof(header) + OL_ALIGNMENT;
+  char *origin = zero ? calloc(1, padded) : malloc(padded);
+  if (!origin)
+    return NULL;
+  char *block = align_up(origin + sizeof(header), OL_ALIGNMENT);
+  if (bytes >= HUGE_PAGE) {
+    char *first_page = align_up(origin, PAGE);
+    madvise(first_page, padded - (size_t)(first_page - origin), MADV_HUGEPAGE);
+  }
+  *header_of(block) = (header){.origin = origin, .bytes = bytes};
+  atomic_fetch_add_explicit(&bytes_in_use, bytes, memory_order_relaxed);
+  return block;
+}
+
+static ol_status refuse(double bytes, ol_error *err) {
+  return ol_fail(err, OL_NO_MEMORY, "not enough memory: cannot allocate %.3g MB", bytes / 1e6);
+}
+
+static void *take_or_fail(int64_t count, size_t size, bool zero, ol_error *err) {
+  void *block = take(count, size, zero);
+  if (!block)
+    refuse((double)count * (double)size, err);
+  return block;
+}
+
+void *ol_alloc(int64_t count, size_t size, ol_error *err) {
+  return take_or_fail(count, size, false, err);
+}
+
+void *ol_alloc_zero(int64_t count, size_t size, ol_error *err) {
+  return take_or_fail(count, size, true, err);
+}
+
+void ol_free(void *block) {
+  if (!block)
+    return;
+  atomic_fetch_sub_explicit(&bytes_in_use, header_of(block)->bytes, memory_order_relaxed);
+  free(header_of(block)->origin);
+}
+
+size_t ol_capacity(const void *block) { return block ? header_of(block)->bytes : 0; }
+
+ol_status ol_reserve(void *array, int64_t needed, size_t size, ol_error *err) {
+  void *old;
+  memcpy(&old, array, sizeof old);
+  size_t held = ol_capacity(old), wanted;
+  if (old && !__builtin_mul_overflow(needed, size, &wanted) && wanted <= held)
+    return OL_OK;
+  void *grown = ol_alloc(ol_max(ol_max(needed, 16), 2 * (int64_t)(held / size)), size, err);
+  if (!grown)
+    return OL_NO_MEMORY;
+  if (old)
+    memcpy(grown, old, held);
+  ol_free(old);
+  memcpy(array, &grown, sizeof grown);
+  return OL_OK;
+}
+
+size_t ol_memory_in_use(void) { return atomic_load_explicit(&bytes_in_use, memory_order_relaxed); }
+
+static void *pool_take(ol_pool *pool, int64_t count, size_t size, bool zero) {
+  void *block = take(count, size, zero);
+  if (!block) {
+    if (pool->refused == 0)
+      pool->refused = count ? (double)count * (double)size : 1;
+    return NULL;
+  }
+  header_of(block)->older = pool->newest;
+  pool->newest = block;
+  pool->bytes += header_of(block)->bytes;
+  return block;
+}
+
+void *ol_pool_take(ol_pool *pool, int64_t count, size_t size) {
+  return pool_take(pool, count, size, true);
+}
+
+void *ol_pool_take_raw(ol_pool *pool, int64_t count, size_t size) {
+  return pool_take(pool, count, size, false);
+}
+
+ol_status ol_pool_check(const ol_pool *pool, ol_error *err) {
+  return pool->refused == 0 ? OL_OK : refuse(pool->refused, err);
+}
+
+void ol_pool_free(ol_pool *pool) {
+  for (void *block = pool->newest; block;) {
+    void *older = header_of(block)->older;
+    ol_free(block);
+    block = older;
+  }
+  *pool = (ol_pool){0};
+}

@@ -1,0 +1,201 @@
+#include "core/tensor.h"
+
+#include "core/memory.h"
+
+#include <stdatomic.h>
+#include <string.h>
+
+const char *const ol_dtype_names[] = {"float64", "float32", "int64", NULL};
+
+enum { CHUNK = 512 };
+
+static atomic_uint_fast64_t storages_made;
+
+uint64_t ol_storage_count(void) {
+  return atomic_load_explicit(&storages_made, memory_order_relaxed);
+}
+
+static ol_buffer *new_buffer(const ol_storage *storage, bool zero, ol_error *err) {
+  size_t item_size = ol_dtype_size(storage->dtype);
+  int64_t items = storage->size + (int64_t)(sizeof(ol_buffer) / item_size);
+  ol_buffer *buffer = (zero ? ol_alloc_zero : ol_alloc)(items, item_size, err);
+  if (buffer)
+    buffer->references = 1;
+  return buffer;
+}
+
+static void release_buffer(ol_buffer *buffer) {
+  if (buffer && --buffer->references == 0)
+    ol_free(buffer);
+}
+
+ol_status ol_tensor_hollow(ol_dtype dtype, const ol_shape *shape, ol_tensor *out, ol_error *err) {
+  out->storage = NULL;
+  OL_TRY(ol_shape_check(shape, err));
+  ol_storage *storage = ol_alloc(1, sizeof *storage, err);
+  if (!storage)
+    return OL_NO_MEMORY;
+  *storage = (ol_storage){
+      .references = 1,
+      .size = ol_shape_size(shape),
+      .born = atomic_fetch_add_explicit(&storages_made, 1, memory_order_relaxed),
+      .dtype = dtype,
+  };
+  out->window = ol_window_dense(shape, 0);
+  out->storage = storage;
+  return OL_OK;
+}
+
+static ol_status make(ol_dtype dtype, const ol_shape *shape, bool zero, ol_tensor *out,
+                      ol_error *err) {
+  OL_TRY(ol_tensor_hollow(dtype, shape, out, err));
+  out->storage->buffer = new_buffer(out->storage, zero, err);
+  if (out->storage->buffer)
+    return OL_OK;
+  ol_tensor_release(out);
+  return OL_NO_MEMORY;
+}
+
+ol_status ol_tensor_new(ol_dtype dtype, const ol_shape *shape, ol_tensor *out, ol_error *err) {
+  return make(dtype, shape, false, out, err);
+}
+
+ol_status ol_tensor_zeros(ol_dtype dtype, const ol_shape *shape, ol_tensor *out, ol_error *err) {
+  return make(dtype, shape, true, out, err);
+}
+
+ol_status ol_tensor_freeze(const ol_tensor *t, ol_tensor *out, ol_error *err) {
+  OL_TRY(ol_tensor_hollow(ol_tensor_dtype(t), OL_VECTOR_SHAPE(t->storage->size), out, err));
+  out->storage->buffer = t->storage->buffer;
+  out->storage->buffer->references++;
+  out->window = t->window;
+  return OL_OK;
+}
+
+ol_status ol_tensor_copy(const ol_tensor *t, ol_dtype dtype, ol_tensor *out, ol_error *err) {
+  OL_TRY(ol_tensor_new(dtype, ol_tensor_shape(t), out, err));
+  ol_status status = ol_tensor_read(t, dtype, ol_tensor_data(out), err);
+  if (status != OL_OK)
+    ol_tensor_release(out);
+  return status;
+}
+
+ol_status ol_tensor_dense(const ol_tensor *t, ol_dtype dtype, ol_tensor *out, ol_error *err) {
+  if (ol_tensor_dtype(t) != dtype || !ol_window_is_dense(&t->window))
+    return ol_tensor_copy(t, dtype, out, err);
+  ol_window dense = ol_window_dense(ol_tensor_shape(t), t->window.offset);
+  *out = ol_tensor_view(t, &dense);
+  return OL_OK;
+}
+
+ol_tensor ol_tensor_view(const ol_tensor *t, const ol_window *window) {
+  t->storage->references++;
+  return (ol_tensor){t->storage, *window};
+}
+
+void ol_tensor_release(ol_tensor *t) {
+  ol_storage *storage = t->storage;
+  t->storage = NULL;
+  if (!storage || --storage->references > 0)
+    return;
+  if (storage->traced)
+    storage->traced->release(storage->traced);
+  release_buffer(storage->buffer);
+  ol_free(storage);
+}
+
+ol_status ol_tensor_will_write(const ol_tensor *t, ol_error *err) {
+  ol_storage *storage = t->storage;
+  if (storage->buffer->references > 1) {
+    ol_buffer *own = new_buffer(storage, false, err);
+    if (!own)
+      return OL_NO_MEMORY;
+    memcpy(own->data, storage->buffer->data, (size_t)storage->size * ol_dtype_size(storage->dtype));
+    release_buffer(storage->buffer);
+    storage->buffer = own;
+  }
+  storage->version++;
+  return OL_OK;
+}
+
+double ol_tensor_get(const ol_tensor *t, int64_t index) {
+  const void *data = t->storage->buffer->data;
+  int64_t position = ol_window_locate(&t->window, index);
+  switch (ol_tensor_dtype(t)) {
+  case OL_FLOAT32:
+    return ((const float *)data)[position];
+  case OL_INT64:
+    return (double)((const int64_t *)data)[position];
+  default:
+    return ((const double *)data)[position];
+  }
+}
+
+/* Moves the elements between a tensor and a dense array, a chunk at a time if they are strided. */
+static ol_status transfer(const ol_tensor *t, ol_dtype dtype, char *array, bool into_tensor,
+                          ol_error *err) {
+  ol_dtype own = ol_tensor_dtype(t);
+  int64_t size = ol_tensor_size(t);
+  if (ol_window_is_dense(&t->window))
+    return into_tensor ? ol_convert(size, dtype, array, own, ol_tensor_data(t), err)
+                       : ol_convert(size, own, ol_tensor_data(t), dtype, array, err);
+  ol_window window = t->window;
+  ol_window_simplify(&window);
+  char *base = t->storage->buffer->data;
+  _Alignas(8) char chunk[CHUNK * sizeof(double)];
+  for (int64_t first = 0; first < size; first += CHUNK) {
+    int64_t count = ol_min(CHUNK, size - first);
+    char *part = array + first * (int64_t)ol_dtype_size(dtype);
+    char *staged = own == dtype ? part : chunk;
+    if (into_tensor) {
+      OL_TRY(ol_convert(count, dtype, part, own, staged, err));
+      ol_window_write(&window, ol_dtype_size(own), base, first, count, staged);
+    } else {
+      ol_window_read(&window, ol_dtype_size(own), base, first, count, staged);
+      OL_TRY(ol_convert(count, own, staged, dtype, part, err));
+    }
+  }
+  return OL_OK;
+}
+
+ol_status ol_tensor_read(const ol_tensor *t, ol_dtype dtype, void *to, ol_error *err) {
+  return transfer(t, dtype, to, false, err);
+}
+
+ol_status ol_tensor_write(const ol_tensor *t, ol_dtype dtype, const void *from, ol_error *err) {
+  OL_TRY(ol_tensor_will_write(t, err));
+  return transfer(t, dtype, (char *)from, true, err);
+}
+
+#define CONVERT(From, To)                                                                          \
+  _Pragma("omp simd") for (int64_t i = 0; i < count; i++)((To *)to)[i] = (To)((const From *)from)[i]
+
+static ol_status truncate_all(int64_t count, ol_dtype from_type, const void *from, int64_t *to,
+                              ol_error *err) {
+  for (int64_t i = 0; i < count; i++) {
+    double value = from_type == OL_FLOAT32 ? ((const float *)from)[i] : ((const double *)from)[i];
+    if (!(value >= -0x1p63 && value < 0x1p63))
+      return ol_fail(err, OL_INVALID, "%g does not fit in int64", value);
+    to[i] = (int64_t)value;
+  }
+  return OL_OK;
+}
+
+ol_status ol_convert(int64_t count, ol_dtype from_type, const void *from, ol_dtype to_type,
+                     void *to, ol_error *err) {
+  if (from_type == to_type) {
+    if (from != to && count)
+      memmove(to, from, (size_t)count * ol_dtype_size(to_type));
+  } else if (to_type == OL_INT64) {
+    return truncate_all(count, from_type, from, to, err);
+  } else if (from_type == OL_FLOAT64) {
+    CONVERT(double, float);
+  } else if (from_type == OL_FLOAT32) {
+    CONVERT(float, double);
+  } else if (to_type == OL_FLOAT64) {
+    CONVERT(int64_t, double);
+  } else {
+    CONVERT(int64_t, float);
+  }
+  return OL_OK;
+}

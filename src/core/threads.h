@@ -1,0 +1,19 @@
+/* The one set of threads. OpenBLAS stays on the calling thread, and we split its work ourselves. */
+#pragma once
+
+#include <stdint.h>
+
+#define OL_MAX_THREADS 256
+
+int ol_threads(void);
+void ol_set_threads(int count);
+
+/* How many workers `items` deserve, if each should get at least `grain` of them. Inside a
+ * parallel loop this is 1. */
+int ol_workers_for(int64_t items, int64_t grain);
+
+/* Does items first .. last - 1. `worker` counts from 0. */
+typedef void ol_task(void *context, int64_t first, int64_t last, int worker);
+
+/* Gives each of `workers` one even, consecutive share of `items`, and waits for them all. */
+void ol_parallel(int workers, int64_t items, ol_task *task, void *context);

@@ -1,0 +1,70 @@
+/* Shapes, and windows: a shape laid over flat memory by an offset and strides. Row-major. */
+#pragma once
+
+#include "core/error.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define OL_MAX_RANK 8
+
+typedef struct {
+  int rank;
+  int64_t dim[OL_MAX_RANK];
+} ol_shape;
+
+/* The offset and strides count elements. */
+typedef struct {
+  ol_shape shape;
+  int64_t offset;
+  int64_t stride[OL_MAX_RANK];
+} ol_window;
+
+#define OL_SCALAR_SHAPE (&(const ol_shape){0})
+#define OL_VECTOR_SHAPE(n) (&(const ol_shape){1, {(n)}})
+#define OL_MATRIX_SHAPE(rows, columns) (&(const ol_shape){2, {(rows), (columns)}})
+
+static inline int64_t ol_shape_size(const ol_shape *shape) {
+  int64_t size = 1;
+  for (int d = 0; d < shape->rank; d++)
+    size *= shape->dim[d];
+  return size;
+}
+
+/* Fails if a dimension is negative or no memory could hold the product. */
+ol_status ol_shape_check(const ol_shape *shape, ol_error *err);
+bool ol_shape_equal(const ol_shape *a, const ol_shape *b);
+/* NumPy's rule. False if the two do not fit. `out` may be `a` or `b`. */
+bool ol_shape_broadcast(const ol_shape *a, const ol_shape *b, ol_shape *out);
+
+/* "{2, 3}", for messages: ol_shape_text(shape).text lives to the end of the statement. */
+typedef struct {
+  char text[OL_MAX_RANK * 22 + 3];
+} ol_shape_name;
+ol_shape_name ol_shape_text(const ol_shape *shape);
+
+/* The window that takes `shape` as one run of memory from `offset`. */
+ol_window ol_window_dense(const ol_shape *shape, int64_t offset);
+bool ol_window_is_dense(const ol_window *window);
+bool ol_window_equal(const ol_window *a, const ol_window *b);
+
+/* These change a window in place. `dim` and positions count from 0 and are in range. */
+void ol_window_narrow(ol_window *window, int dim, int64_t first, int64_t count);
+void ol_window_select(ol_window *window, int dim, int64_t position);
+void ol_window_insert(ol_window *window, int dim); /* a dimension of length 1 */
+void ol_window_swap(ol_window *window, int a, int b);
+void ol_window_reverse(ol_window *window, int dim);
+/* Repeats elements, with stride 0, to fill a shape that the window broadcasts to. */
+void ol_window_broadcast(ol_window *window, const ol_shape *shape);
+/* The same elements in the same order in the fewest dimensions, but at least one. */
+void ol_window_simplify(ol_window *window);
+
+/* The memory position of element `index` in row-major order. */
+int64_t ol_window_locate(const ol_window *window, int64_t index);
+
+/* Copy elements first .. first + count - 1 of a simplified window out of, or into, `base`. */
+void ol_window_read(const ol_window *window, size_t item_size, const void *base, int64_t first,
+                    int64_t count, void *to);
+void ol_window_write(const ol_window *window, size_t item_size, void *base, int64_t first,
+                     int64_t count, const void *from);

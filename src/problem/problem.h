@@ -1,0 +1,76 @@
+/* The oracle: what a method may ask of an objective. Points are flat arrays of `size` doubles, and
+ * matrices are row-major. NaN and infinity are answers; only misuse, a Lua error or a lack of
+ * memory is a failure. Oracles are called from one thread, and spread their own work. */
+#pragma once
+
+#include "core/memory.h"
+#include "core/tensor.h"
+
+typedef struct ol_problem ol_problem;
+
+/* An evaluation that gives both the value and the gradient counts as one of each. */
+typedef struct {
+  int64_t value, grad, hvp, hessian, samples;
+} ol_evals;
+
+/* `value` and `release` are required. The calls below stand in for what is NULL. */
+typedef struct {
+  ol_status (*value)(ol_problem *self, const double *x, double *f, ol_error *err);
+  /* `f` is NULL if the value is not wanted. */
+  ol_status (*gradient)(ol_problem *self, const double *x, double *f, double *g, ol_error *err);
+  /* The same without conversions, where `dtype` is float32. */
+  ol_status (*gradient_float32)(ol_problem *self, const float *x, double *f, float *g,
+                                ol_error *err);
+  /* Products at the same x as the last one share its forward pass. */
+  ol_status (*hvp)(ol_problem *self, const double *x, const double *v, double *product,
+                   ol_error *err);
+  ol_status (*hessian)(ol_problem *self, const double *x, double *hessian, ol_error *err);
+  /* The vector T(u, v, .) of the third derivative T. */
+  ol_status (*third)(ol_problem *self, const double *x, const double *u, const double *v,
+                     double *product, ol_error *err);
+
+  /* Least squares, where the value is |r|^2 / 2. `jacobian` is residual_count by size, stored by
+   * columns, as LAPACK takes it; `r` or `jacobian` may be NULL. */
+  ol_status (*residuals)(ol_problem *self, const double *x, double *r, double *jacobian,
+                         ol_error *err);
+  /* J v, and J' w. */
+  ol_status (*jvp)(ol_problem *self, const double *x, const double *v, double *out, ol_error *err);
+  ol_status (*vjp)(ol_problem *self, const double *x, const double *w, double *out, ol_error *err);
+
+  /* Checks the point that a run returns against a call on plain numbers. */
+  ol_status (*verify)(ol_problem *self, const double *x, ol_error *err);
+  /* Names the operation and Lua line that first gave NaN or infinity at x, or writes "". */
+  void (*explain_nonfinite)(ol_problem *self, const double *x, char *text, size_t room);
+  /* NULL if evaluations run without entering Lua. */
+  const char *(*why_not_replayed)(const ol_problem *self);
+
+  void (*release)(ol_problem *self);
+} ol_problem_kind;
+
+/* The first member of each kind's own struct. */
+struct ol_problem {
+  const ol_problem_kind *kind;
+  int64_t size;
+  int64_t residual_count; /* 0 unless it is least squares */
+  ol_dtype dtype;         /* float32 if every unknown is, and x is rounded to it on the way in */
+  double epsilon;         /* the rounding unit of the objective's arithmetic */
+  double work;            /* roughly the element operations in one value; 0 if unknown */
+  ol_evals evals;
+  ol_pool scratch; /* for the stand-ins; freed by ol_problem_release */
+  double *differences;
+};
+
+/* These count the evaluation, and take differences where the kind has no such derivative. */
+ol_status ol_value(ol_problem *problem, const double *x, double *f, ol_error *err);
+ol_status ol_gradient(ol_problem *problem, const double *x, double *f, double *g, ol_error *err);
+ol_status ol_hvp(ol_problem *problem, const double *x, const double *v, double *product,
+                 ol_error *err);
+/* Exactly symmetric. */
+ol_status ol_hessian(ol_problem *problem, const double *x, double *hessian, ol_error *err);
+ol_status ol_third(ol_problem *problem, const double *x, const double *u, const double *v,
+                   double *product, ol_error *err);
+/* Counts a value for `r` and a gradient for `jacobian`. */
+ol_status ol_residuals(ol_problem *problem, const double *x, double *r, double *jacobian,
+                       ol_error *err);
+
+void ol_problem_release(ol_problem *problem);
