@@ -95,11 +95,13 @@ void olb_push_registry_table(lua_State *L, const void *key, const char *mode) {
   lua_rawsetp(L, LUA_REGISTRYINDEX, key);
 }
 
-void olb_remember(lua_State *L, int index) {
+void olb_remember(lua_State *L, int index) { olb_remember_as(L, index, lua_touserdata(L, index)); }
+
+void olb_remember_as(lua_State *L, int index, const void *object) {
   index = lua_absindex(L, index);
   olb_push_registry_table(L, &remembered_key, "v");
   lua_pushvalue(L, index);
-  lua_rawsetp(L, -2, lua_touserdata(L, index));
+  lua_rawsetp(L, -2, object);
   lua_pop(L, 1);
 }
 

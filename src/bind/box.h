@@ -26,6 +26,7 @@ ol_pool *olb_push_pool(lua_State *L);
 /* Lets a callback get from its C pointer to the userdata, and so to its user values. This does not
  * keep the userdata alive. */
 void olb_remember(lua_State *L, int index);
+void olb_remember_as(lua_State *L, int index, const void *object);
 void olb_recall(lua_State *L, const void *object);
 
 /* Pushes the registry's table for `key`, made on first use with the weakness `mode`, or NULL. */

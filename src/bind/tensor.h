@@ -15,12 +15,19 @@ void olb_push_doubles(lua_State *L, const ol_shape *shape, const double *data);
 /* Scalars are Lua numbers: replaces the tensor on top of the stack by one if its rank is 0. */
 void olb_unwrap_scalar(lua_State *L);
 
+/* Between a Lua number and the element at a position in a storage's memory. */
+void olb_push_element(lua_State *L, const ol_storage *storage, int64_t position);
+void olb_store_element(lua_State *L, int index, const ol_storage *storage, int64_t position);
+
 /* NULL unless the value is a tensor, which may be traced. */
 ol_tensor *olb_test_tensor(lua_State *L, int index);
 /* A tensor with plain values. A number (rank 0) or a nested list is converted in its stack slot. */
 const ol_tensor *olb_check_tensor(lua_State *L, int index);
 /* The same, made dense and of `dtype` in its stack slot. It may be the user's own: only read it. */
 const ol_tensor *olb_check_dense(lua_State *L, int index, ol_dtype dtype);
+
+/* Pushes the tensor that a nested list of numbers and tensors spells. It is traced if they are. */
+ol_tensor *olb_push_list(lua_State *L, int index, ol_dtype dtype);
 
 /* An integer or a list of integers. */
 ol_shape olb_check_shape(lua_State *L, int index);

@@ -1,0 +1,109 @@
+#include "bind/tensor.h"
+
+#include "bind/options.h"
+
+#include <string.h>
+
+static void release_tensor(void *tensor) { ol_tensor_release(tensor); }
+
+/* bind/tensors/ fills in the metatable. */
+const olb_class olb_tensor_class = {
+    .name = "tensor", .size = sizeof(ol_tensor), .release = release_tensor};
+
+ol_tensor *olb_push_tensor(lua_State *L) { return olb_push_object(L, &olb_tensor_class); }
+
+ol_tensor *olb_new_tensor(lua_State *L, ol_dtype dtype, const ol_shape *shape) {
+  ol_tensor *t = olb_push_tensor(L);
+  ol_error err;
+  olb_check(L, ol_tensor_new(dtype, shape, t, &err), &err);
+  return t;
+}
+
+void olb_push_doubles(lua_State *L, const ol_shape *shape, const double *data) {
+  ol_tensor *t = olb_new_tensor(L, OL_FLOAT64, shape);
+  if (ol_tensor_size(t))
+    memcpy(ol_tensor_data(t), data, (size_t)ol_tensor_size(t) * sizeof *data);
+}
+
+void olb_push_element(lua_State *L, const ol_storage *storage, int64_t position) {
+  const void *data = storage->buffer->data;
+  if (storage->dtype == OL_FLOAT64)
+    lua_pushnumber(L, ((const double *)data)[position]);
+  else if (storage->dtype == OL_FLOAT32)
+    lua_pushnumber(L, ((const float *)data)[position]);
+  else
+    lua_pushinteger(L, ((const int64_t *)data)[position]);
+}
+
+void olb_store_element(lua_State *L, int index, const ol_storage *storage, int64_t position) {
+  void *data = storage->buffer->data;
+  if (storage->dtype == OL_FLOAT64)
+    ((double *)data)[position] = lua_tonumber(L, index);
+  else if (storage->dtype == OL_FLOAT32)
+    ((float *)data)[position] = (float)lua_tonumber(L, index);
+  else
+    ((int64_t *)data)[position] = olb_check_integer(L, index, "an element of an int64 tensor");
+}
+
+void olb_unwrap_scalar(lua_State *L) {
+  const ol_tensor *t = olb_test_tensor(L, -1);
+  if (ol_tensor_shape(t)->rank > 0)
+    return;
+  olb_push_element(L, t->storage, t->window.offset);
+  lua_remove(L, -2);
+}
+
+ol_tensor *olb_test_tensor(lua_State *L, int index) {
+  ol_tensor *t = olb_test_object(L, index, &olb_tensor_class);
+  return t && t->storage ? t : NULL;
+}
+
+const ol_tensor *olb_check_tensor(lua_State *L, int index) {
+  const ol_tensor *t = olb_test_tensor(L, index);
+  if (!t) {
+    index = lua_absindex(L, index);
+    if (lua_type(L, index) != LUA_TNUMBER && !lua_istable(L, index))
+      olb_type_error(L, index, "a tensor or a list of numbers");
+    t = olb_push_list(L, index, OL_FLOAT64);
+    lua_replace(L, index);
+  }
+  return t;
+}
+
+const ol_tensor *olb_check_dense(lua_State *L, int index, ol_dtype dtype) {
+  index = lua_absindex(L, index);
+  const ol_tensor *t = olb_check_tensor(L, index);
+  if (ol_tensor_dtype(t) == dtype && ol_window_is_dense(&t->window))
+    return t;
+  ol_tensor *dense = olb_push_tensor(L);
+  ol_error err;
+  olb_check(L, ol_tensor_copy(t, dtype, dense, &err), &err);
+  lua_replace(L, index);
+  return dense;
+}
+
+ol_shape olb_check_shape(lua_State *L, int index) {
+  ol_shape shape = {.rank = 1};
+  if (lua_istable(L, index)) {
+    index = lua_absindex(L, index);
+    if (lua_rawlen(L, index) > OL_MAX_RANK)
+      olb_error(L, "a tensor has at most %d dimensions", OL_MAX_RANK);
+    shape.rank = (int)lua_rawlen(L, index);
+    for (int d = 0; d < shape.rank; d++) {
+      lua_rawgeti(L, index, d + 1);
+      shape.dim[d] = olb_check_integer(L, -1, "each length in a shape");
+      lua_pop(L, 1);
+    }
+  } else {
+    shape.dim[0] = olb_check_integer(L, index, "a shape that is not a list");
+  }
+  return shape;
+}
+
+ol_dtype olb_opt_dtype(lua_State *L, int index, ol_dtype otherwise) {
+  if (lua_isnoneornil(L, index))
+    return otherwise;
+  if (lua_type(L, index) == LUA_TNUMBER)
+    olb_error(L, "expected a dtype, got a number; a shape is one list, such as {2, 3}");
+  return olb_check_choice(L, index, "dtype", ol_dtype_names);
+}
