@@ -1,0 +1,195 @@
+#include "core/rng.h"
+
+#include "core/threads.h"
+
+#include <Random123/philox.h>
+#include <math.h>
+
+/* The counter's last word keeps the uses of one key apart. */
+typedef enum { FOR_DRAWS, FOR_SPLITS, FOR_RETRIES } counter_use;
+
+static inline philox4x64_ctr_t block_at(const ol_rng *rng, uint64_t index, counter_use use) {
+  philox4x64_ctr_t counter = {{index, 0, 0, use}};
+  philox4x64_key_t key = {{rng->key[0], rng->key[1]}};
+  return philox4x64(counter, key);
+}
+
+static ol_rng derive(const ol_rng *rng, uint64_t index, counter_use use) {
+  philox4x64_ctr_t block = block_at(rng, index, use);
+  return (ol_rng){.key = {block.v[0], block.v[1]}};
+}
+
+ol_rng ol_rng_seeded(uint64_t seed) { return (ol_rng){.key = {seed, 0}}; }
+
+ol_rng ol_rng_split(const ol_rng *rng, uint64_t index) { return derive(rng, index, FOR_SPLITS); }
+
+/* A rejected draw goes on in a stream of its own, so that it still takes one word of `rng`. */
+static ol_rng retries(const ol_rng *rng) { return derive(rng, rng->position, FOR_RETRIES); }
+
+void ol_rng_refill(ol_rng *rng) {
+  philox4x64_ctr_t block = block_at(rng, rng->position / 4, FOR_DRAWS);
+  for (int i = 0; i < 4; i++)
+    rng->block[i] = block.v[i];
+}
+
+void ol_rng_skip(ol_rng *rng, uint64_t draws) {
+  rng->position += draws;
+  ol_rng_refill(rng);
+}
+
+uint64_t ol_rng_below_checked(const ol_rng *rng, uint64_t word, uint64_t bound) {
+  uint64_t biased = -bound % bound;
+  ol_rng more = retries(rng);
+  while (word * bound < biased)
+    word = ol_rng_bits(&more);
+  return (uint64_t)((__uint128_t)word * bound >> 64);
+}
+
+/* The ziggurat of Marsaglia and Tsang (2000): layers of equal area under exp(-x^2 / 2). Layer i is
+ * edge[i] wide and reaches from height[i] to height[i + 1]; layer 0 holds the tail too. */
+enum { LAYERS = 256 };
+static const double TAIL_START = 3.6541528853610088;
+static double edge[LAYERS + 1], height[LAYERS + 1];
+
+static double bell(double x) { return exp(-0.5 * x * x); }
+
+__attribute__((constructor)) static void build_layers(void) {
+  double area = TAIL_START * bell(TAIL_START) + sqrt(M_PI / 2) * erfc(TAIL_START / M_SQRT2);
+  edge[1] = TAIL_START;
+  height[1] = bell(TAIL_START);
+  edge[0] = area / height[1];
+  for (int i = 2; i < LAYERS; i++) {
+    height[i] = height[i - 1] + area / edge[i - 1];
+    edge[i] = sqrt(-2 * log(height[i]));
+  }
+  height[LAYERS] = 1;
+}
+
+/* The low 8 bits pick the layer, and the high 54 a signed place in it. */
+static inline double place_in_layer(uint64_t word) {
+  return (double)((int64_t)word >> 10) * 0x1p-53 * edge[word % LAYERS];
+}
+
+static inline bool under_next_layer(uint64_t word, double x) {
+  return fabs(x) < edge[word % LAYERS + 1];
+}
+
+static double normal_tail(ol_rng *rng) {
+  double beyond, level;
+  do {
+    beyond = -log1p(-ol_rng_uniform(rng)) / TAIL_START;
+    level = -log1p(-ol_rng_uniform(rng));
+  } while (2 * level <= beyond * beyond);
+  return TAIL_START + beyond;
+}
+
+__attribute__((noinline)) static double normal_at_rim(const ol_rng *rng, uint64_t word) {
+  ol_rng more = retries(rng);
+  for (;; word = ol_rng_bits(&more)) {
+    uint64_t layer = word % LAYERS;
+    double x = place_in_layer(word);
+    if (under_next_layer(word, x))
+      return x;
+    if (layer == 0)
+      return copysign(normal_tail(&more), x);
+    if (height[layer] + ol_rng_uniform(&more) * (height[layer + 1] - height[layer]) < bell(x))
+      return x;
+  }
+}
+
+static inline double normal(ol_rng *rng) {
+  uint64_t word = ol_rng_bits(rng);
+  double x = place_in_layer(word);
+  return under_next_layer(word, x) ? x : normal_at_rim(rng, word);
+}
+
+double ol_rng_normal(ol_rng *rng) { return normal(rng); }
+
+typedef enum { UNIFORM, UNIFORM_FLOAT, NORMAL, NORMAL_FLOAT, INTEGER } draw_kind;
+
+typedef struct {
+  draw_kind kind;
+  void *to;
+  uint64_t low, bound; /* a bound of 0 stands for 2^64 */
+  ol_rng *rng;
+} fill_job;
+
+static void draw_range(const fill_job *job, ol_rng *rng, int64_t first, int64_t last) {
+  double *doubles = job->to;
+  float *floats = job->to;
+  uint64_t *integers = job->to;
+  for (int64_t i = first; i < last; i++) {
+    switch (job->kind) {
+    case UNIFORM:
+      doubles[i] = ol_rng_uniform(rng);
+      break;
+    case UNIFORM_FLOAT:
+      floats[i] = (float)(int32_t)(ol_rng_bits(rng) >> 40) * 0x1p-24F;
+      break;
+    case NORMAL:
+      doubles[i] = normal(rng);
+      break;
+    case NORMAL_FLOAT:
+      floats[i] = (float)normal(rng);
+      break;
+    case INTEGER:
+      integers[i] = job->low + (job->bound ? ol_rng_below(rng, job->bound) : ol_rng_bits(rng));
+      break;
+    }
+  }
+}
+
+static void draw_share(void *context, int64_t first, int64_t last, int worker) {
+  (void)worker;
+  const fill_job *job = context;
+  ol_rng own = *job->rng;
+  ol_rng_skip(&own, (uint64_t)first);
+  draw_range(job, &own, first, last);
+}
+
+static void fill(ol_rng *rng, int64_t count, fill_job job) {
+  int workers = ol_workers_for(count, 1 << 14);
+  if (workers == 1) {
+    draw_range(&job, rng, 0, count);
+    return;
+  }
+  job.rng = rng;
+  ol_parallel(workers, count, draw_share, &job);
+  ol_rng_skip(rng, (uint64_t)count);
+}
+
+void ol_rng_fill_uniform(ol_rng *rng, int64_t count, double *to) {
+  fill(rng, count, (fill_job){.kind = UNIFORM, .to = to});
+}
+
+void ol_rng_fill_normal(ol_rng *rng, int64_t count, double *to) {
+  fill(rng, count, (fill_job){.kind = NORMAL, .to = to});
+}
+
+void ol_rng_fill_uniform_float(ol_rng *rng, int64_t count, float *to) {
+  fill(rng, count, (fill_job){.kind = UNIFORM_FLOAT, .to = to});
+}
+
+void ol_rng_fill_normal_float(ol_rng *rng, int64_t count, float *to) {
+  fill(rng, count, (fill_job){.kind = NORMAL_FLOAT, .to = to});
+}
+
+void ol_rng_fill_integers(ol_rng *rng, int64_t low, int64_t high, int64_t count, int64_t *to) {
+  uint64_t bound = (uint64_t)high - (uint64_t)low + 1;
+  fill(rng, count, (fill_job){.kind = INTEGER, .to = to, .low = (uint64_t)low, .bound = bound});
+}
+
+void ol_rng_shuffle(ol_rng *rng, int64_t count, int64_t *items) {
+  for (int64_t i = count - 1; i > 0; i--) {
+    uint64_t other = ol_rng_below(rng, (uint64_t)i + 1);
+    int64_t item = items[i];
+    items[i] = items[other];
+    items[other] = item;
+  }
+}
+
+void ol_rng_permutation(ol_rng *rng, int64_t first, int64_t count, int64_t *to) {
+  for (int64_t i = 0; i < count; i++)
+    to[i] = first + i;
+  ol_rng_shuffle(rng, count, to);
+}
