@@ -1,0 +1,11 @@
+/* A symmetric matrix that is known only through its products. */
+#pragma once
+
+#include "core/memory.h"
+
+typedef struct {
+  int64_t size;
+  ol_status (*apply)(void *context, const double *v, double *product, ol_error *err);
+  void *context;
+  double noise; /* the error of a product, relative to the matrix's norm; 0 for plain rounding */
+} ol_operator;

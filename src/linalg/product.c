@@ -1,0 +1,149 @@
+#include "linalg/product.h"
+
+#include "core/memory.h"
+#include "core/threads.h"
+
+#include <cblas.h>
+#include <string.h>
+
+/* Multiplications that repay waking a thread, and the rows or columns that stay together. */
+enum { MATRIX_GRAIN = 200000, VECTOR_GRAIN = 40000, STRIP = 16 };
+
+/* Element (i, j) lies i * down + j * across elements from `data`. */
+typedef struct {
+  const char *data;
+  int64_t down, across;
+  bool transposed;
+} operand;
+
+typedef struct {
+  bool single, accumulate;
+  int64_t item, m, n, k;
+  operand a, b;
+  char *c;
+  int64_t ldc;
+} product;
+
+static operand operand_of(const void *data, int64_t ld, bool transposed) {
+  return (operand){data, transposed ? 1 : ld, transposed ? ld : 1, transposed};
+}
+
+static operand flipped(operand x) { return (operand){x.data, x.across, x.down, !x.transposed}; }
+
+static CBLAS_TRANSPOSE flag(const operand *x) { return x->transposed ? CblasTrans : CblasNoTrans; }
+
+/* BLAS wants room for a whole stored row, even where there is only one. */
+static int leading(const operand *x, int64_t rows, int64_t columns) {
+  return (int)(x->transposed ? ol_max(x->across, rows) : ol_max(x->down, columns));
+}
+
+static void multiply_vectors(const product *p) {
+  int k = (int)p->k, step_a = (int)p->a.across, step_b = (int)p->b.down;
+  if (p->single) {
+    float *c = (float *)p->c;
+    *c = (p->accumulate ? *c : 0) +
+         cblas_sdot(k, (const float *)p->a.data, step_a, (const float *)p->b.data, step_b);
+  } else {
+    double *c = (double *)p->c;
+    *c = (p->accumulate ? *c : 0) +
+         cblas_ddot(k, (const double *)p->a.data, step_a, (const double *)p->b.data, step_b);
+  }
+}
+
+static void clear(const product *p) {
+  if (p->ldc == p->n) {
+    memset(p->c, 0, (size_t)(p->m * p->n * p->item));
+    return;
+  }
+  for (int64_t i = 0; i < p->m; i++)
+    memset(p->c + i * p->ldc * p->item, 0, (size_t)(p->n * p->item));
+}
+
+/* C += matrix x, for a matrix of `count` by k. */
+static void add_matrix_vector(const product *p, operand matrix, int64_t count, const char *x,
+                              int64_t x_step, int64_t c_step) {
+  int rows = (int)(matrix.transposed ? p->k : count);
+  int columns = (int)(matrix.transposed ? count : p->k);
+  int ld = leading(&matrix, count, p->k);
+  if (p->single)
+    cblas_sgemv(CblasRowMajor, flag(&matrix), rows, columns, 1, (const float *)matrix.data, ld,
+                (const float *)x, (int)x_step, 1, (float *)p->c, (int)c_step);
+  else
+    cblas_dgemv(CblasRowMajor, flag(&matrix), rows, columns, 1, (const double *)matrix.data, ld,
+                (const double *)x, (int)x_step, 1, (double *)p->c, (int)c_step);
+}
+
+static void multiply_matrices(const product *p) {
+  int m = (int)p->m, n = (int)p->n, k = (int)p->k, ldc = (int)p->ldc;
+  int lda = leading(&p->a, m, k), ldb = leading(&p->b, k, n);
+  if (p->single)
+    cblas_sgemm(CblasRowMajor, flag(&p->a), flag(&p->b), m, n, k, 1, (const float *)p->a.data, lda,
+                (const float *)p->b.data, ldb, p->accumulate, (float *)p->c, ldc);
+  else
+    cblas_dgemm(CblasRowMajor, flag(&p->a), flag(&p->b), m, n, k, 1, (const double *)p->a.data, lda,
+                (const double *)p->b.data, ldb, p->accumulate, (double *)p->c, ldc);
+}
+
+static void multiply(const product *p) {
+  if (p->k > 0 && p->m > 1 && p->n > 1) {
+    multiply_matrices(p);
+    return;
+  }
+  if (p->k > 0 && p->m == 1 && p->n == 1) {
+    multiply_vectors(p);
+    return;
+  }
+  /* Not by gemv's beta = 0, which in some OpenBLAS releases keeps a NaN that was in C. */
+  if (!p->accumulate)
+    clear(p);
+  if (p->k == 0)
+    return;
+  if (p->n == 1)
+    add_matrix_vector(p, p->a, p->m, p->b.data, p->b.down, p->ldc);
+  else
+    add_matrix_vector(p, flipped(p->b), p->n, p->a.data, p->a.across, 1);
+}
+
+/* Shares run along the longer side of C, in strips unless that side is short. */
+static int64_t strip_of(const product *p) { return ol_max(p->m, p->n) >= 4 * STRIP ? STRIP : 2; }
+
+static void multiply_share(void *context, int64_t first, int64_t last, int worker) {
+  (void)worker;
+  product share = *(const product *)context;
+  int64_t strip = strip_of(&share), start = first * strip;
+  if (share.m >= share.n) {
+    share.m = ol_min(last * strip, share.m) - start;
+    share.a.data += start * share.a.down * share.item;
+    share.c += start * share.ldc * share.item;
+  } else {
+    share.n = ol_min(last * strip, share.n) - start;
+    share.b.data += start * share.b.across * share.item;
+    share.c += start * share.item;
+  }
+  multiply(&share);
+}
+
+void ol_gemm(ol_dtype dtype, bool transpose_a, bool transpose_b, int64_t m, int64_t n, int64_t k,
+             const void *a, int64_t lda, const void *b, int64_t ldb, bool accumulate, void *c,
+             int64_t ldc) {
+  if (m == 0 || n == 0)
+    return;
+  product p = {.single = dtype == OL_FLOAT32,
+               .accumulate = accumulate,
+               .item = (int64_t)ol_dtype_size(dtype),
+               .m = m,
+               .n = n,
+               .k = k,
+               .a = operand_of(a, ol_max(lda, 1), transpose_a),
+               .b = operand_of(b, ol_max(ldb, 1), transpose_b),
+               .c = c,
+               .ldc = ol_max(ldc, n)};
+  int64_t grain = m == 1 || n == 1 ? VECTOR_GRAIN : MATRIX_GRAIN;
+  int workers = ol_workers_for(m * n * ol_min(k, grain * OL_MAX_THREADS), grain);
+  if (workers == 1) {
+    multiply(&p);
+    return;
+  }
+  int64_t strips = ol_ceil_div(ol_max(m, n), strip_of(&p));
+  ol_parallel((int)ol_min(workers, strips), strips, multiply_share, &p);
+}
