@@ -1,6 +1,7 @@
 cmake_minimum_required(VERSION 3.18)
 project(optlua VERSION 0.1.0 LANGUAGES C)
 
+option(OPTLUA_TESTS "Build the C unit tests" ON)
 option(OPTLUA_WERROR "Treat warnings as errors" OFF)
 option(OPTLUA_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 
@@ -49,4 +50,9 @@ target_link_libraries(optlua_bind PUBLIC optlua_core)
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
 add_executable(optlua ${cli_sources})
 target_link_libraries(optlua PRIVATE optlua_bind PkgConfig::LUA)
-target_compile_definitions(optlua PRIVATE OPTLUA_LUA_FOLDER="${PROJECT_SOURCE_DIR}/lua")
+# The executable looks for its Lua files beside itself (src/cli/paths.c).
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/lua ${PROJECT_BINARY_DIR}/lua SYMBOLIC)
+
+if(OPTLUA_TESTS)
+  include(cmake/tests.cmake)
+endif()

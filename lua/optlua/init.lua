@@ -3,12 +3,52 @@ local core = require "optlua.core"
 
 core.internal.set_library(debug.getinfo(1, "S").source:match "^(.*/)")
 
+-- Each name that is written in Lua, and the module whose table holds it under the name's last
+-- part. "problems.octopus" is `ol.problems.octopus`. In alphabetical order.
+local written_in_lua = {}
+
+---Makes `target` load each member that `modules` names when it is first read.
+---@param target table
+---@param modules table<string, string>
+local function load_on_demand(target, modules)
+  setmetatable(target, {
+    __index = function(_, name)
+      local value = modules[name] and require(modules[name])[name]
+      if value then
+        target[name] = value
+      end
+      return value
+    end,
+    __pairs = function()
+      for name in pairs(modules) do
+        target[name] = target[name]
+      end
+      return next, target, nil
+    end,
+  })
+end
+
 ---@class optlua
 local ol = {}
 for name, value in pairs(core) do
   if name ~= "internal" then
     ol[name] = value
   end
+end
+
+local modules_of = { [ol] = {} }
+for path, module in pairs(written_in_lua) do
+  local section, name = path:match "^([^.]+)%.(.+)$"
+  local target = ol
+  if section then
+    ol[section] = ol[section] or {}
+    target = ol[section]
+  end
+  modules_of[target] = modules_of[target] or {}
+  modules_of[target][name or path] = module
+end
+for target, modules in pairs(modules_of) do
+  load_on_demand(target, modules)
 end
 
 return ol

@@ -1,27 +1,52 @@
+/* The optlua executable: Lua 5.4 with the module built in. Its behaviour is in optlua.cli. */
 #include "bind/module.h"
+#include "cli/host.h"
+#include "cli/paths.h"
 
 #include <lualib.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+typedef struct {
+  int count;
+  char **words;
+  int exit_code;
+} command_line;
+
+static int run(lua_State *L) {
+  command_line *command = lua_touserdata(L, 1);
+  luaL_openlibs(L);
+  cli_add_search_paths(L);
+
+  luaL_getsubtable(L, LUA_REGISTRYINDEX, LUA_PRELOAD_TABLE);
+  lua_pushcfunction(L, luaopen_optlua_core);
+  lua_setfield(L, -2, "optlua.core");
+
+  lua_getglobal(L, "require");
+  lua_pushliteral(L, "optlua.cli");
+  lua_call(L, 1, 1);
+  cli_push_host(L);
+  lua_createtable(L, command->count, 1);
+  for (int i = 0; i < command->count; i++) {
+    lua_pushstring(L, command->words[i]);
+    lua_rawseti(L, -2, i);
+  }
+  lua_call(L, 2, 1);
+  command->exit_code = (int)lua_tointeger(L, -1);
+  return 0;
+}
 
 int main(int argc, char **argv) {
-  if (argc < 2)
-    return 2;
   lua_State *L = luaL_newstate();
-  luaL_openlibs(L);
-  luaL_requiref(L, "optlua.core", luaopen_optlua_core, 0);
-  lua_getglobal(L, "package");
-  lua_getfield(L, -1, "path");
-  lua_pushfstring(L, "%s/?.lua;%s/?/init.lua;%s", OPTLUA_LUA_FOLDER, OPTLUA_LUA_FOLDER,
-                  lua_tostring(L, -1));
-  lua_setfield(L, -3, "path");
-  lua_newtable(L);
-  for (int i = 0; i < argc; i++) {
-    lua_pushstring(L, argv[i]);
-    lua_rawseti(L, -2, i - 1);
+  if (!L) {
+    fputs("optlua: not enough memory to start\n", stderr);
+    return EXIT_FAILURE;
   }
-  lua_setglobal(L, "arg");
-  int failed = luaL_dofile(L, argv[1]);
-  if (failed)
-    fprintf(stderr, "optlua: %s\n", lua_tostring(L, -1));
+  command_line command = {argc, argv, EXIT_FAILURE};
+  lua_pushcfunction(L, run);
+  lua_pushlightuserdata(L, &command);
+  if (lua_pcall(L, 1, 0, 0) != LUA_OK)
+    fprintf(stderr, "optlua: %s\n", lua_isstring(L, -1) ? lua_tostring(L, -1) : "unknown error");
   lua_close(L);
-  return failed;
+  return command.exit_code;
 }

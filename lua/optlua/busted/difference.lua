@@ -1,0 +1,114 @@
+-- Says how two numbers, tensors or nested tables of them differ.
+local difference = {}
+
+local MOST_SHOWN = 5
+
+---@class optlua.busted.Tolerance
+---@field atol number
+---@field rtol number Relative to the expected entry.
+
+---@class optlua.busted.Miss
+---@field path string
+---@field expected number
+---@field actual number
+---@field gap number
+
+---Tensors become nested lists.
+---@param value any
+---@return any
+local function plain(value)
+  if type(value) == "userdata" and value.totable then
+    return value:totable()
+  end
+  return value
+end
+
+---@param value any
+---@return string
+local function shape_of(value)
+  local sizes = {}
+  while type(value) == "table" and #value > 0 do
+    table.insert(sizes, #value)
+    value = plain(value[1])
+  end
+  if #sizes > 0 then
+    return ("shape {%s}"):format(table.concat(sizes, ", "))
+  end
+  return value == nil and "nothing" or "a " .. type(value)
+end
+
+---@param path string
+---@param key any
+---@return string
+local function extend(path, key)
+  return path .. (type(key) == "string" and "." .. key or ("[%s]"):format(key))
+end
+
+---@param path string
+---@return string
+local function place(path)
+  return path == "" and "" or ("at %s: "):format((path:gsub("^%.", "")))
+end
+
+---Collects the entries that are too far apart, and stops at a difference in structure.
+---@param expected any
+---@param actual any
+---@param path string
+---@param state {tolerance: optlua.busted.Tolerance, misses: optlua.busted.Miss[], count: integer}
+---@return string? mismatch
+local function walk(expected, actual, path, state)
+  expected, actual = plain(expected), plain(actual)
+  if type(expected) == "number" and type(actual) == "number" then
+    state.count = state.count + 1
+    local gap = math.abs(expected + 0.0 - actual)
+    local allowed = state.tolerance.atol + state.tolerance.rtol * math.abs(expected)
+    if not (expected == actual or gap <= allowed and gap < math.huge) then
+      gap = gap == gap and gap or math.huge
+      table.insert(state.misses, { path = path, expected = expected, actual = actual, gap = gap })
+    end
+    return nil
+  end
+  if type(expected) ~= "table" or type(actual) ~= "table" or #expected ~= #actual then
+    return ("%sexpected %s, got %s"):format(place(path), shape_of(expected), shape_of(actual))
+  end
+  for key, value in pairs(expected) do
+    local mismatch = walk(value, actual[key], extend(path, key), state)
+    if mismatch then
+      return mismatch
+    end
+  end
+  for key, value in pairs(actual) do
+    if expected[key] == nil then
+      return walk(nil, value, extend(path, key), state)
+    end
+  end
+end
+
+---A NaN is near nothing; an infinity is near only itself.
+---@param expected any
+---@param actual any
+---@param tolerance optlua.busted.Tolerance
+---@return string? description Nothing if they agree.
+function difference.describe(expected, actual, tolerance)
+  local state = { tolerance = tolerance, misses = {}, count = 0 }
+  local mismatch = walk(expected, actual, "", state)
+  if mismatch then
+    return "The shapes differ: " .. mismatch
+  end
+  local misses = state.misses
+  if #misses == 0 then
+    return nil
+  end
+  table.sort(misses, function(a, b)
+    return a.gap > b.gap or a.gap == b.gap and a.path < b.path
+  end)
+  local lines = { ("%d of %d entries differ, the worst first:"):format(#misses, state.count) }
+  for i = 1, math.min(#misses, MOST_SHOWN) do
+    local miss = misses[i]
+    local row = "  %sexpected %.17g, got %.17g (off by %.3g)"
+    lines[i + 1] = row:format(place(miss.path), miss.expected, miss.actual, miss.gap)
+  end
+  return table.concat(lines, "\n")
+end
+
+return difference

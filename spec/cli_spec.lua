@@ -1,0 +1,69 @@
+local ol = require "optlua"
+local support = require "spec.support"
+
+describe("the command line", function()
+  it("gives a script its arguments, in arg and as ...", function()
+    local script = support.temp_file "print(arg[0], #arg, ...)"
+    local outcome = support.run { script, "a b", "-e" }
+    assert.same({ code = 0, stdout = script .. "\t2\ta b\t-e\n", stderr = "" }, outcome)
+  end)
+
+  it("runs each -e in order, before the script, with ol loaded", function()
+    local script = support.temp_file "print(n)"
+    local outcome = support.run { "-e", "n = 2", "-en = n * 3", "-e", "print(ol.version)", script }
+    assert.equal(ol.version .. "\n6\n", outcome.stdout)
+  end)
+
+  it("runs standard input for - and when given nothing", function()
+    assert.equal("x\n", support.run({ "-", "x" }, { stdin = "print(...)" }).stdout)
+    assert.equal("3\n", support.run({}, { stdin = "print(1 + 2)" }).stdout)
+  end)
+
+  it("takes the word after -- as the script", function()
+    local folder = support.temp_folder()
+    support.write(folder .. "/-i", "print 'ran'")
+    assert.equal("ran\n", support.run({ "--", "-i" }, { folder = folder }).stdout)
+    assert.equal("1\n", support.run({ "--" }, { stdin = "print(1)" }).stdout)
+  end)
+
+  it("prints its version and its usage", function()
+    assert.matches("optlua " .. ol.version, support.run({ "--version" }).stdout, 1, true)
+    assert.matches("^usage: optlua", support.run({ "--help" }).stdout)
+  end)
+
+  it("exits with 2 on a wrong option", function()
+    local outcome = support.run { "--verbose" }
+    assert.equal(2, outcome.code)
+    assert.matches("unknown option '--verbose'", outcome.stderr, 1, true)
+    assert.equal(2, support.run({ "-e" }).code)
+  end)
+
+  it("reports an error with the user's frames alone, and exits with 1", function()
+    local script = support.temp_file "local function f()\n  error 'broken'\nend\nf()"
+    local outcome = support.run { script }
+    assert.equal(1, outcome.code)
+    assert.matches(":2: broken\nstack traceback:", outcome.stderr)
+    assert.matches(":4: in main chunk\n$", outcome.stderr)
+  end)
+
+  it("reports a missing script, a syntax error and an error that is no string", function()
+    assert.matches("cannot open absent.lua", support.run({ "absent.lua" }).stderr)
+    assert.matches("command line%):1: unexpected symbol", support.run({ "-e", "x = =" }).stderr)
+    assert.matches("the error is a table value", support.run({ "-e", "error {}" }).stderr)
+  end)
+
+  it("keeps the code that a script exits with", function()
+    assert.equal(7, support.run({ "-e", "os.exit(7, true)" }).code)
+  end)
+
+  it("stops a Lua loop on Ctrl-C, and exits with 130", function()
+    local outcome = support.run { "-e", "io.popen 'sleep 0.05; kill -INT $PPID' while true do end" }
+    assert.equal(130, outcome.code)
+    assert.matches("interrupted", outcome.stderr)
+  end)
+
+  it("fails under --busted when 256 specs fail", function()
+    local spec = support.temp_file("for _ = 1, 256 do it('fails', error) end", "_spec.lua")
+    assert.equal(1, support.run({ "--busted", spec }).code)
+  end)
+end)
