@@ -57,7 +57,7 @@ struct ol_problem {
   double work;            /* roughly the element operations in one value; 0 if unknown */
   ol_evals evals;
   ol_pool scratch; /* for the stand-ins; freed by ol_problem_release */
-  double *differences;
+  double *differences, *held_hessian;
 };
 
 /* These count the evaluation, and take differences where the kind has no such derivative. */
@@ -72,5 +72,8 @@ ol_status ol_third(ol_problem *problem, const double *x, const double *u, const 
 /* Counts a value for `r` and a gradient for `jacobian`. */
 ol_status ol_residuals(ol_problem *problem, const double *x, double *r, double *jacobian,
                        ol_error *err);
+
+/* The relative accuracy of a gradient: `epsilon`, or worse where it comes from differences. */
+double ol_gradient_epsilon(const ol_problem *problem);
 
 void ol_problem_release(ol_problem *problem);

@@ -1,0 +1,11 @@
+/* The built-in methods. */
+#pragma once
+
+#include "solve/method.h"
+
+#define OL_METHOD(name) extern const ol_method ol_method_##name;
+#include "methods/list.def"
+#undef OL_METHOD
+
+/* Ends with NULL. */
+extern const ol_method *const ol_methods[];

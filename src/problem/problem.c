@@ -1,0 +1,216 @@
+/* Counts evaluations, and stands in for missing derivatives by central differences. */
+#include "problem/problem.h"
+
+#include "kernels/vector.h"
+
+#include <math.h>
+
+/* Each stand-in may call those before it, so each has two vectors of scratch to itself. */
+enum { FOR_GRADIENT, FOR_HVP, FOR_HESSIAN, FOR_THIRD, STAND_INS };
+
+/* How often a difference that left the objective's domain is tried again, 16 times shorter. */
+enum { RETRIES = 8 };
+
+static ol_status scratch_for(ol_problem *problem, int stand_in, double **pair, ol_error *err) {
+  if (!problem->differences) {
+    problem->scratch.refused = 0;
+    problem->differences = ol_pool_doubles(&problem->scratch, problem->size * 2 * STAND_INS);
+    OL_TRY(ol_pool_check(&problem->scratch, err));
+  }
+  *pair = problem->differences + problem->size * 2 * stand_in;
+  return OL_OK;
+}
+
+double ol_gradient_epsilon(const ol_problem *problem) {
+  return problem->kind->gradient ? problem->epsilon : pow(problem->epsilon, 0.75);
+}
+
+static double hvp_epsilon(const ol_problem *problem) {
+  return problem->kind->hvp || problem->kind->hessian ? problem->epsilon
+                                                      : pow(ol_gradient_epsilon(problem), 2.0 / 3);
+}
+
+/* The power of two nearest below: adding it to x, or dividing by it, rounds least. */
+static double round_step(double step) { return exp2(floor(log2(step))); }
+
+ol_status ol_value(ol_problem *problem, const double *x, double *f, ol_error *err) {
+  problem->evals.value++;
+  return problem->kind->value(problem, x, f, err);
+}
+
+/* The central difference in entry `i` of `probe`, and the rounding error that it may have. */
+static ol_status central_difference(ol_problem *problem, double *probe, int64_t i, double step,
+                                    double *slope, double *noise, ol_error *err) {
+  double center = probe[i], above, below;
+  probe[i] = center + step;
+  OL_TRY(ol_value(problem, probe, &above, err));
+  probe[i] = center - step;
+  OL_TRY(ol_value(problem, probe, &below, err));
+  probe[i] = center;
+  *slope = (above - below) / (2 * step);
+  *noise = problem->epsilon * (fabs(above) + fabs(below)) / step;
+  return OL_OK;
+}
+
+/* Richardson's extrapolation from two central differences. Where they disagree by more than their
+ * rounding explains, the entry's scale is shorter than the step, which then shrinks. */
+static ol_status partial_derivative(ol_problem *problem, double *probe, int64_t i, double *partial,
+                                    ol_error *err) {
+  double step = round_step(pow(problem->epsilon, 0.25) * fmax(fabs(probe[i]), 1));
+  double least_gap = INFINITY;
+  *partial = NAN;
+  for (int attempt = 0; attempt <= RETRIES; attempt++, step /= 16) {
+    double wide, narrow, noise;
+    OL_TRY(central_difference(problem, probe, i, 2 * step, &wide, &noise, err));
+    OL_TRY(central_difference(problem, probe, i, step, &narrow, &noise, err));
+    double gap = fabs(wide - narrow);
+    if (!isfinite(gap))
+      continue;
+    /* Smoothness makes the gap shrink 256-fold; if it does not, rounding has taken over. */
+    if (gap > least_gap / 4 && least_gap <= 0.01 * fabs(*partial))
+      break;
+    if (gap < least_gap) {
+      least_gap = gap;
+      *partial = narrow + (narrow - wide) / 3;
+    }
+    if (gap <= 4 * noise + cbrt(problem->epsilon) * fabs(narrow))
+      break;
+  }
+  return OL_OK;
+}
+
+static ol_status gradient_by_differences(ol_problem *problem, const double *x, double *f, double *g,
+                                         ol_error *err) {
+  double *probe;
+  OL_TRY(scratch_for(problem, FOR_GRADIENT, &probe, err));
+  ol_copy(problem->size, x, probe);
+  for (int64_t i = 0; i < problem->size; i++)
+    OL_TRY(partial_derivative(problem, probe, i, &g[i], err));
+  return f ? ol_value(problem, x, f, err) : OL_OK;
+}
+
+ol_status ol_gradient(ol_problem *problem, const double *x, double *f, double *g, ol_error *err) {
+  problem->evals.grad++;
+  if (!problem->kind->gradient)
+    return gradient_by_differences(problem, x, f, g, err);
+  problem->evals.value += f != NULL;
+  return problem->kind->gradient(problem, x, f, g, err);
+}
+
+/* A vector that depends on the point: the gradient, or, given `u`, the product H u. */
+static ol_status field_at(ol_problem *problem, const double *x, const double *u, double *out,
+                          ol_error *err) {
+  return u ? ol_hvp(problem, x, u, out, err) : ol_gradient(problem, x, NULL, out, err);
+}
+
+/* The field's derivative along v. No entry of x moves by more than a small share of its scale. */
+static ol_status differentiate_field(ol_problem *problem, const double *x, const double *u,
+                                     const double *v, double *out, ol_error *err) {
+  int64_t n = problem->size;
+  double *probe, reach = 0;
+  OL_TRY(scratch_for(problem, u ? FOR_THIRD : FOR_HVP, &probe, err));
+  double *below = probe + n;
+  for (int64_t i = 0; i < n; i++)
+    reach = fmax(reach, fabs(v[i]) / fmax(fabs(x[i]), 1));
+  if (reach == 0) {
+    ol_scale(n, 0, v, out);
+    return OL_OK;
+  }
+  double step = round_step(cbrt(u ? hvp_epsilon(problem) : ol_gradient_epsilon(problem)) / reach);
+  for (int attempt = 0; attempt <= RETRIES; attempt++, step /= 16) {
+    ol_combine(n, 1, x, step, v, probe);
+    OL_TRY(field_at(problem, probe, u, out, err));
+    ol_combine(n, 1, x, -step, v, probe);
+    OL_TRY(field_at(problem, probe, u, below, err));
+    ol_combine(n, 0.5 / step, out, -0.5 / step, below, out);
+    if (ol_all_finite(n, out))
+      break;
+  }
+  return OL_OK;
+}
+
+/* A run of products at one point asks for the Hessian once. */
+static ol_status hvp_by_hessian(ol_problem *problem, const double *x, const double *v,
+                                double *product, ol_error *err) {
+  int64_t n = problem->size;
+  double *held_at;
+  OL_TRY(scratch_for(problem, FOR_HVP, &held_at, err));
+  bool held = problem->held_hessian && memcmp(held_at, x, (size_t)n * sizeof *x) == 0;
+  if (!problem->held_hessian) {
+    problem->scratch.refused = 0;
+    problem->held_hessian = ol_pool_doubles(&problem->scratch, n * n);
+    OL_TRY(ol_pool_check(&problem->scratch, err));
+  }
+  if (!held) {
+    ol_fill(n, NAN, held_at);
+    OL_TRY(ol_hessian(problem, x, problem->held_hessian, err));
+    ol_copy(n, x, held_at);
+  }
+  for (int64_t i = 0; i < n; i++)
+    product[i] = ol_dot(n, problem->held_hessian + i * n, v);
+  return OL_OK;
+}
+
+ol_status ol_hvp(ol_problem *problem, const double *x, const double *v, double *product,
+                 ol_error *err) {
+  problem->evals.hvp++;
+  if (problem->kind->hvp)
+    return problem->kind->hvp(problem, x, v, product, err);
+  if (problem->kind->hessian)
+    return hvp_by_hessian(problem, x, v, product, err);
+  return differentiate_field(problem, x, NULL, v, product, err);
+}
+
+static ol_status hessian_by_products(ol_problem *problem, const double *x, double *hessian,
+                                     ol_error *err) {
+  int64_t n = problem->size;
+  double *unit;
+  OL_TRY(scratch_for(problem, FOR_HESSIAN, &unit, err));
+  ol_fill(n, 0, unit);
+  for (int64_t i = 0; i < n; i++) {
+    unit[i] = 1;
+    OL_TRY(ol_hvp(problem, x, unit, hessian + i * n, err));
+    unit[i] = 0;
+  }
+  return OL_OK;
+}
+
+/* By tiles, so that the transposed half stays in the cache. */
+static void symmetrize(int64_t n, double *matrix) {
+  enum { TILE = 16 };
+  for (int64_t top = 0; top < n; top += TILE)
+    for (int64_t left = 0; left <= top; left += TILE)
+      for (int64_t i = top; i < ol_min(top + TILE, n); i++)
+        for (int64_t j = left; j < ol_min(left + TILE, i); j++)
+          matrix[i * n + j] = matrix[j * n + i] = matrix[i * n + j] / 2 + matrix[j * n + i] / 2;
+}
+
+ol_status ol_hessian(ol_problem *problem, const double *x, double *hessian, ol_error *err) {
+  problem->evals.hessian++;
+  OL_TRY((problem->kind->hessian ? problem->kind->hessian : hessian_by_products)(problem, x,
+                                                                                 hessian, err));
+  symmetrize(problem->size, hessian);
+  return OL_OK;
+}
+
+ol_status ol_third(ol_problem *problem, const double *x, const double *u, const double *v,
+                   double *product, ol_error *err) {
+  if (problem->kind->third)
+    return problem->kind->third(problem, x, u, v, product, err);
+  return differentiate_field(problem, x, u, v, product, err);
+}
+
+ol_status ol_residuals(ol_problem *problem, const double *x, double *r, double *jacobian,
+                       ol_error *err) {
+  if (!problem->kind->residuals)
+    return ol_fail(err, OL_INVALID, "this needs residuals: make the problem with ol.least_squares");
+  problem->evals.value += r != NULL;
+  problem->evals.grad += jacobian != NULL;
+  return problem->kind->residuals(problem, x, r, jacobian, err);
+}
+
+void ol_problem_release(ol_problem *problem) {
+  if (problem->kind)
+    problem->kind->release(problem);
+  ol_pool_free(&problem->scratch);
+}
