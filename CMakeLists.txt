@@ -20,6 +20,7 @@ find_package(PkgConfig REQUIRED)
 find_package(OpenMP REQUIRED)
 pkg_check_modules(LUA REQUIRED IMPORTED_TARGET lua5.4)
 pkg_check_modules(ALGEBRA REQUIRED IMPORTED_TARGET openblas lapacke)
+pkg_check_modules(PACKING REQUIRED IMPORTED_TARGET libarchive zlib)
 
 # Without contraction, a fused kernel rounds exactly as the kernels it replaces.
 add_compile_options(-Wall -Wextra -Wshadow -Wstrict-prototypes -Wvla -fno-math-errno
@@ -39,7 +40,7 @@ endif()
 file(GLOB core_sources CONFIGURE_DEPENDS src/*/*.c)
 list(FILTER core_sources EXCLUDE REGEX "/src/(bind|cli)/[^/]*$")
 add_library(optlua_core STATIC ${core_sources})
-target_link_libraries(optlua_core PUBLIC PkgConfig::ALGEBRA OpenMP::OpenMP_C m)
+target_link_libraries(optlua_core PUBLIC PkgConfig::ALGEBRA PkgConfig::PACKING OpenMP::OpenMP_C m)
 include(cmake/kernels.cmake)
 
 file(GLOB bind_sources CONFIGURE_DEPENDS src/bind/*.c src/bind/*/*.c)
