@@ -1,9 +1,11 @@
-cmake_minimum_required(VERSION 3.18)
-project(optlua VERSION 0.1.0 LANGUAGES C)
+cmake_minimum_required(VERSION 3.20)
+project(optlua VERSION 0.1.0 DESCRIPTION "A Lua-scriptable optimization toolkit" LANGUAGES C)
 
-option(OPTLUA_TESTS "Build the C unit tests" ON)
 option(OPTLUA_WERROR "Treat warnings as errors" OFF)
 option(OPTLUA_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+# The executable finds its modules at these defaults (src/cli/paths.c). LuaRocks moves them there.
+set(OPTLUA_INSTALL_LUA share/lua/5.4 CACHE STRING "Where Lua files are installed")
+set(OPTLUA_INSTALL_MODULES lib/lua/5.4 CACHE STRING "Where compiled modules are installed")
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
@@ -21,6 +23,9 @@ find_package(OpenMP REQUIRED)
 pkg_check_modules(LUA REQUIRED IMPORTED_TARGET lua5.4)
 pkg_check_modules(ALGEBRA REQUIRED IMPORTED_TARGET openblas lapacke)
 pkg_check_modules(PACKING REQUIRED IMPORTED_TARGET libarchive zlib)
+pkg_check_modules(EDITING REQUIRED IMPORTED_TARGET libedit)
+pkg_check_modules(CMOCKA IMPORTED_TARGET cmocka)
+option(OPTLUA_TESTS "Build the C unit tests" ${CMOCKA_FOUND})
 
 # Without contraction, a fused kernel rounds exactly as the kernels it replaces.
 add_compile_options(-Wall -Wextra -Wshadow -Wstrict-prototypes -Wvla -fno-math-errno
@@ -48,12 +53,17 @@ add_library(optlua_bind OBJECT ${bind_sources})
 target_include_directories(optlua_bind SYSTEM PUBLIC ${LUA_INCLUDE_DIRS})
 target_link_libraries(optlua_bind PUBLIC optlua_core)
 
+include(cmake/modules.cmake)
+optlua_add_module(core)
+target_link_libraries(optlua_module_core PRIVATE optlua_bind)
+
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
 add_executable(optlua ${cli_sources})
-target_link_libraries(optlua PRIVATE optlua_bind PkgConfig::LUA)
+target_link_libraries(optlua PRIVATE optlua_bind PkgConfig::LUA PkgConfig::EDITING)
 # The executable looks for its Lua files beside itself (src/cli/paths.c).
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/lua ${PROJECT_BINARY_DIR}/lua SYMBOLIC)
 
 if(OPTLUA_TESTS)
   include(cmake/tests.cmake)
 endif()
+include(cmake/install.cmake)

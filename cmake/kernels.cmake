@@ -25,6 +25,10 @@ foreach(isa IN LISTS instruction_sets)
     target_compile_options(kernels_${isa}_${type} PRIVATE -fopenmp-simd ${${isa}_flags})
     target_compile_definitions(kernels_${isa}_${type} PRIVATE OL_FOR_${type_macro}
                                                               OL_SUFFIX=${isa}_${type})
+    # Tools that read the compile commands need to see each file only once.
+    if(NOT "${isa}_${type}" STREQUAL baseline_float64)
+      set_target_properties(kernels_${isa}_${type} PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+    endif()
     target_sources(optlua_core PRIVATE $<TARGET_OBJECTS:kernels_${isa}_${type}>)
   endforeach()
 endforeach()

@@ -5,7 +5,9 @@ core.internal.set_library(debug.getinfo(1, "S").source:match "^(.*/)")
 
 -- Each name that is written in Lua, and the module whose table holds it under the name's last
 -- part. "problems.octopus" is `ol.problems.octopus`. In alphabetical order.
-local written_in_lua = {}
+local written_in_lua = {
+  ["help"] = "optlua.help",
+}
 
 ---Makes `target` load each member that `modules` names when it is first read.
 ---@param target table

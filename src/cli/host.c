@@ -1,5 +1,6 @@
 #include "cli/host.h"
 
+#include "cli/editor.h"
 #include "cli/paths.h"
 
 #include <lauxlib.h>
@@ -29,7 +30,9 @@ static int l_call(lua_State *L) {
   struct sigaction action = {.sa_handler = on_interrupt, .sa_flags = SA_RESETHAND}, previous;
   running = L;
   interrupted = false;
-  sigaction(SIGINT, &action, &previous);
+  sigaction(SIGINT, NULL, &previous);
+  if (previous.sa_handler != SIG_IGN) /* as a shell leaves it for a job in the background */
+    sigaction(SIGINT, &action, NULL);
   int outcome = lua_pcall(L, lua_gettop(L) - 2, LUA_MULTRET, 1);
   sigaction(SIGINT, &previous, NULL);
   if (lua_gethook(L) == stop)
@@ -45,8 +48,10 @@ static int l_was_interrupted(lua_State *L) {
 }
 
 void cli_push_host(lua_State *L) {
-  static const luaL_Reg functions[] = {
-      {"call", l_call}, {"was_interrupted", l_was_interrupted}, {0}};
+  static const luaL_Reg functions[] = {{"call", l_call},
+                                       {"was_interrupted", l_was_interrupted},
+                                       {"open_editor", cli_open_editor},
+                                       {0}};
   luaL_newlib(L, functions);
   cli_push_executable(L);
   lua_setfield(L, -2, "executable");

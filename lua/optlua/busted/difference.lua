@@ -16,7 +16,7 @@ local MOST_SHOWN = 5
 ---Tensors become nested lists.
 ---@param value any
 ---@return any
-local function plain(value)
+function difference.plain(value)
   if type(value) == "userdata" and value.totable then
     return value:totable()
   end
@@ -29,7 +29,7 @@ local function shape_of(value)
   local sizes = {}
   while type(value) == "table" and #value > 0 do
     table.insert(sizes, #value)
-    value = plain(value[1])
+    value = difference.plain(value[1])
   end
   if #sizes > 0 then
     return ("shape {%s}"):format(table.concat(sizes, ", "))
@@ -57,7 +57,7 @@ end
 ---@param state {tolerance: optlua.busted.Tolerance, misses: optlua.busted.Miss[], count: integer}
 ---@return string? mismatch
 local function walk(expected, actual, path, state)
-  expected, actual = plain(expected), plain(actual)
+  expected, actual = difference.plain(expected), difference.plain(actual)
   if type(expected) == "number" and type(actual) == "number" then
     state.count = state.count + 1
     local gap = math.abs(expected + 0.0 - actual)

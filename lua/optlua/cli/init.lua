@@ -8,8 +8,12 @@ local protected = require "optlua.cli.protected"
 ---@class optlua.cli.Host
 ---@field call fun(handler: function, f: function, ...): boolean, any Like xpcall; Ctrl-C raises.
 ---@field was_interrupted fun(): boolean Whether Ctrl-C came during the last `call`.
+---@field open_editor fun(complete: function, history_path?: string): optlua.cli.Editor
 ---@field executable string
 ---@field input_is_terminal boolean
+
+---@class optlua.cli.Editor
+---@field read fun(self: optlua.cli.Editor, prompt: string): string|false|nil
 
 ---@class optlua.cli.Command
 ---@field chunks string[] The code of each -e.

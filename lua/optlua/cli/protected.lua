@@ -1,4 +1,6 @@
 -- Calls the user's code, and turns an error into a message with a traceback.
+local internal = require("optlua.core").internal
+
 local protected = {}
 
 ---@param value any
@@ -11,12 +13,28 @@ local function describe(value)
   return ("(the error is a %s value)"):format(type(value))
 end
 
+local LIBRARY = debug.getinfo(1, "S").source:match "^(.*/)cli/"
+
+---The level of the user's innermost call, if the error is optlua's own report of misuse.
+---@return integer? level As the message handler counts.
+local function level_of_misuse()
+  local level = 3
+  if debug.getinfo(level, "f").func ~= internal.fail then
+    return nil
+  end
+  repeat
+    level = level + 1
+    local frame = debug.getinfo(level, "S")
+  until not frame or frame.source:sub(1, #LIBRARY) ~= LIBRARY
+  return level - 1
+end
+
 ---The stack below the user's chunk is the same every time, and says nothing.
 ---@param value any
 ---@return string
 local function with_traceback(value)
-  local traceback = debug.traceback(describe(value), 2)
-  return traceback:match "^(.*)\n%s*%[C%]: in field 'call'\n" or traceback
+  local traceback = debug.traceback("", level_of_misuse() or 2)
+  return describe(value) .. (traceback:match "^(.*in main chunk)\n" or traceback)
 end
 
 ---@param host optlua.cli.Host

@@ -1,0 +1,88 @@
+-- Keeps what a run gave in a text file, to compare later runs with.
+local difference = require "optlua.busted.difference"
+local folders = require "pl.dir"
+local internal = require("optlua.core").internal
+
+local baseline = {}
+
+local FORMAT = 1
+-- Times are left out, and so is the gradient, which at a minimum is rounding noise.
+local WORDS = { "status" }
+local NUMBERS = { "value", "iterations", "evals", "x", "y" }
+
+---Lua source that reads back as the same bits.
+---@param value any
+---@param indent string
+---@return string
+local function source_of(value, indent)
+  value = difference.plain(value)
+  if math.type(value) == "float" and math.abs(value) < math.huge then
+    return ("%.17g"):format(value)
+  elseif type(value) ~= "table" then
+    return ("%q"):format(value)
+  end
+  local inner, listed, named = indent .. "  ", {}, {}
+  for key, item in pairs(value) do
+    if math.type(key) == "integer" and key >= 1 and key <= #value then
+      listed[key] = ("%s%s,\n"):format(inner, source_of(item, inner))
+    else
+      table.insert(named, ("%s[%q] = %s,\n"):format(inner, key, source_of(item, inner)))
+    end
+  end
+  table.sort(named)
+  return "{\n" .. table.concat(listed) .. table.concat(named) .. indent .. "}"
+end
+
+---@param result table
+---@param path string
+function baseline.record(result, path)
+  local kept = { format = FORMAT }
+  for _, names in ipairs { WORDS, NUMBERS } do
+    for _, name in ipairs(names) do
+      kept[name] = result[name]
+    end
+  end
+  folders.makepath(path:match "^(.+)/" or ".")
+  local header = "-- An optlua baseline. OPTLUA_UPDATE_BASELINES=1 records it again.\nreturn "
+  internal.write_file(path, header .. source_of(kept, "") .. "\n")
+end
+
+---@param path string
+---@return table? kept
+---@return string? reason
+function baseline.read(path)
+  local chunk, reason = loadfile(path, "t", {})
+  if not chunk then
+    return nil, reason
+  end
+  local ok, kept = pcall(chunk)
+  if not ok or type(kept) ~= "table" or not kept.format then
+    return nil, path .. " is not a baseline"
+  elseif kept.format ~= FORMAT then
+    return nil, ("%s has format %s, and this optlua reads %d"):format(path, kept.format, FORMAT)
+  end
+  return kept
+end
+
+---@param kept table
+---@param result table
+---@param tolerance optlua.busted.Tolerance
+---@return string[] differences
+function baseline.compare(kept, result, tolerance)
+  local found = {}
+  for _, name in ipairs(WORDS) do
+    if kept[name] ~= result[name] then
+      table.insert(found, ("%s: expected %s, got %s"):format(name, kept[name], result[name]))
+    end
+  end
+  for _, name in ipairs(NUMBERS) do
+    local differs = (kept[name] or result[name])
+      and difference.describe(kept[name], result[name], tolerance)
+    if differs then
+      table.insert(found, name .. ": " .. differs)
+    end
+  end
+  return found
+end
+
+return baseline

@@ -1,0 +1,56 @@
+-- ol.help. Its texts are the annotations of optlua's own Lua files.
+local internal = require("optlua.core").internal
+local lookup = require "optlua.help.lookup"
+local terminal = require "optlua.help.terminal"
+
+---@param subject any
+---@return string
+local function text_about(subject)
+  if subject == nil or rawequal(subject, require "optlua") then
+    return terminal.overview()
+  end
+  local name = type(subject) == "string" and subject or lookup.name_of(subject)
+  local section = name and lookup.section(name) or {}
+  if #section > 0 then
+    return terminal.summaries(section[1].title:match "^(.*)%.", section)
+  end
+  local texts = {}
+  for i, entry in ipairs(lookup.entries(subject)) do
+    texts[i] = terminal.entry(entry)
+  end
+  if #texts == 0 and name then
+    internal.fail(
+      ("help: unknown name '%s'; did you mean '%s'?"):format(name, lookup.nearest(name))
+    )
+  elseif #texts == 0 then
+    internal.fail(("help: this %s is not one of optlua's"):format(type(subject)))
+  end
+  return table.concat(texts, "\n\n")
+end
+
+local last_printed
+
+---@class optlua
+local M = {}
+
+---Prints what a function, an optimization method or an object does, with its options. With no
+---argument, lists every name.
+---@param subject? any A name (`"minimize"`, `"prox.l1"`, `"adam"`, `"Solver:step"`, `"linalg"`), a
+---function of optlua, or an object that optlua made.
+---@return string text What it printed.
+function M.help(subject)
+  last_printed = text_about(subject)
+  print(last_printed)
+  return last_printed
+end
+
+---Lets the REPL avoid showing the text a second time, as the call's result.
+---@param value any
+---@return boolean
+function M._just_printed(value)
+  local printed = last_printed
+  last_printed = nil
+  return printed ~= nil and rawequal(printed, value)
+end
+
+return M
