@@ -20,7 +20,9 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 find_package(PkgConfig REQUIRED)
 find_package(OpenMP REQUIRED)
-pkg_check_modules(LUA REQUIRED IMPORTED_TARGET lua5.4)
+pkg_check_modules(LUA REQUIRED lua5.4)
+# Lua's static library runs scripts half as fast again as its shared one.
+find_library(LUA_LIBRARY NAMES liblua5.4.a ${LUA_LIBRARIES} HINTS ${LUA_LIBRARY_DIRS} REQUIRED)
 pkg_check_modules(ALGEBRA REQUIRED IMPORTED_TARGET openblas lapacke)
 pkg_check_modules(PACKING REQUIRED IMPORTED_TARGET libarchive zlib)
 pkg_check_modules(EDITING REQUIRED IMPORTED_TARGET libedit)
@@ -59,7 +61,10 @@ target_link_libraries(optlua_module_core PRIVATE optlua_bind)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
 add_executable(optlua ${cli_sources})
-target_link_libraries(optlua PRIVATE optlua_bind PkgConfig::LUA PkgConfig::EDITING)
+# Compiled Lua modules take all of Lua's functions from the executable.
+set_target_properties(optlua PROPERTIES ENABLE_EXPORTS ON)
+target_link_libraries(optlua PRIVATE optlua_bind PkgConfig::EDITING ${CMAKE_DL_LIBS}
+                      -Wl,--whole-archive ${LUA_LIBRARY} -Wl,--no-whole-archive)
 # The executable looks for its Lua files beside itself (src/cli/paths.c).
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/lua ${PROJECT_BINARY_DIR}/lua SYMBOLIC)
 

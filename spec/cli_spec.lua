@@ -56,6 +56,13 @@ describe("the command line", function()
     assert.equal(7, support.run({ "-e", "os.exit(7, true)" }).code)
   end)
 
+  it("starts no thread until there is work for one, and shows the environment as it is", function()
+    local code = [[
+      print(io.open("/proc/self/status"):read("a"):match "Threads:%s*(%d+)")
+      print(os.getenv "OPENBLAS_NUM_THREADS")]]
+    assert.equal("1\n2\n", support.output_of(code, { env = { OPENBLAS_NUM_THREADS = 2 } }))
+  end)
+
   it("stops a Lua loop on Ctrl-C, and exits with 130", function()
     local outcome = support.run { "-e", "io.popen 'sleep 0.05; kill -INT $PPID' while true do end" }
     assert.equal(130, outcome.code)
