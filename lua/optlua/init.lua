@@ -7,6 +7,7 @@ core.internal.set_library(debug.getinfo(1, "S").source:match "^(.*/)")
 -- part. "problems.octopus" is `ol.problems.octopus`. In alphabetical order.
 local written_in_lua = {
   ["help"] = "optlua.help",
+  ["load_csv"] = "optlua.csv",
 }
 
 ---Makes `target` load each member that `modules` names when it is first read.

@@ -1,5 +1,6 @@
 #include "core/memory.h"
 
+#include <malloc.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
@@ -23,21 +24,28 @@ static char *align_up(char *address, size_t alignment) {
   return address + (-(uintptr_t)address & (alignment - 1));
 }
 
-static void *take(int64_t count, size_t size, bool zero) {
+/* Moves `old`, which may be NULL, to a block of the new size. realloc moves a large block by
+ * remapping its pages, so growing one never holds it twice. */
+static void *take(void *old, int64_t count, size_t size, bool zero) {
   size_t bytes;
   if (count < 0 || __builtin_mul_overflow((size_t)count, size, &bytes) || bytes > LARGEST_BLOCK)
     return NULL;
+  header was = old ? *header_of(old) : (header){0};
+  size_t old_offset = (uintptr_t)old - (uintptr_t)was.origin;
   size_t padded = bytes + sizeof(header) + OL_ALIGNMENT;
-  char *origin = zero ? calloc(1, padded) : malloc(padded);
+  char *origin = zero ? calloc(1, padded) : realloc(was.origin, padded);
   if (!origin)
     return NULL;
   char *block = align_up(origin + sizeof(header), OL_ALIGNMENT);
+  if (old && block != origin + old_offset)
+    memmove(block, origin + old_offset, was.bytes < bytes ? was.bytes : bytes);
   if (bytes >= HUGE_PAGE) {
-    char *first_page = align_up(origin, PAGE);
-    madvise(first_page, padded - (size_t)(first_page - origin), MADV_HUGEPAGE);
+    /* For all of its pages: a mapping with mixed advice cannot be remapped. */
+    size_t into_page = (uintptr_t)origin % PAGE;
+    madvise(origin - into_page, into_page + malloc_usable_size(origin), MADV_HUGEPAGE);
   }
   *header_of(block) = (header){.origin = origin, .bytes = bytes};
-  atomic_fetch_add_explicit(&bytes_in_use, bytes, memory_order_relaxed);
+  atomic_fetch_add_explicit(&bytes_in_use, bytes - was.bytes, memory_order_relaxed);
   return block;
 }
 
@@ -46,7 +54,7 @@ static ol_status refuse(double bytes, ol_error *err) {
 }
 
 static void *take_or_fail(int64_t count, size_t size, bool zero, ol_error *err) {
-  void *block = take(count, size, zero);
+  void *block = take(NULL, count, size, zero);
   if (!block)
     refuse((double)count * (double)size, err);
   return block;
@@ -69,26 +77,29 @@ void ol_free(void *block) {
 
 size_t ol_capacity(const void *block) { return block ? header_of(block)->bytes : 0; }
 
+ol_status ol_resize(void *array, int64_t count, size_t size, ol_error *err) {
+  void *block;
+  memcpy(&block, array, sizeof block);
+  block = take(block, count, size, false);
+  if (!block)
+    return refuse((double)count * (double)size, err);
+  memcpy(array, &block, sizeof block);
+  return OL_OK;
+}
+
 ol_status ol_reserve(void *array, int64_t needed, size_t size, ol_error *err) {
   void *old;
   memcpy(&old, array, sizeof old);
   size_t held = ol_capacity(old), wanted;
   if (old && !__builtin_mul_overflow(needed, size, &wanted) && wanted <= held)
     return OL_OK;
-  void *grown = ol_alloc(ol_max(ol_max(needed, 16), 2 * (int64_t)(held / size)), size, err);
-  if (!grown)
-    return OL_NO_MEMORY;
-  if (old)
-    memcpy(grown, old, held);
-  ol_free(old);
-  memcpy(array, &grown, sizeof grown);
-  return OL_OK;
+  return ol_resize(array, ol_max(ol_max(needed, 16), 2 * (int64_t)(held / size)), size, err);
 }
 
 size_t ol_memory_in_use(void) { return atomic_load_explicit(&bytes_in_use, memory_order_relaxed); }
 
 static void *pool_take(ol_pool *pool, int64_t count, size_t size, bool zero) {
-  void *block = take(count, size, zero);
+  void *block = take(NULL, count, size, zero);
   if (!block) {
     if (pool->refused == 0)
       pool->refused = count ? (double)count * (double)size : 1;

@@ -21,6 +21,8 @@ void ol_free(void *block);
 
 /* Makes the array at `*(void **)array` hold `needed` items, keeping its contents. */
 ol_status ol_reserve(void *array, int64_t needed, size_t size, ol_error *err);
+/* The same for exactly `count` items, which may be fewer than it holds. */
+ol_status ol_resize(void *array, int64_t count, size_t size, ol_error *err);
 
 /* The bytes that `block` has room for; 0 for NULL. */
 size_t ol_capacity(const void *block);
