@@ -103,10 +103,14 @@ ol_cell_meaning ol_cell_read(ol_cell cell, const char *const *missing) {
   if (ol_parse_real(cell.text, &value) == cell.text + cell.length) {
     if (isnan(value))
       return meaning;
-    meaning = (ol_cell_meaning){.valid = {true, !memchr(cell.text, '.', cell.length)},
-                                .value = {value, value}};
-    if (cell.length > 4 && cell.text[cell.length - 4] == '.')
-      read_with_mark(cell, OL_DECIMAL_COMMA, &meaning);
+    /* The usual case, in a form that the compiler builds in place. */
+    if (cell.length <= 4 || cell.text[cell.length - 4] != '.')
+      return (ol_cell_meaning){.kind = OL_CELL_NUMBER,
+                               .valid = {true, !memchr(cell.text, '.', cell.length)},
+                               .value = {value, value}};
+    meaning.valid[OL_DECIMAL_POINT] = true;
+    meaning.value[OL_DECIMAL_POINT] = value;
+    read_with_mark(cell, OL_DECIMAL_COMMA, &meaning);
   } else if (is_one_of(cell, missing_words)) {
     return meaning;
   } else if (ol_cell_has_digit(cell)) {

@@ -65,30 +65,41 @@ typedef struct {
   int64_t width;
   int rows;            /* of that width */
   int rows_from_first; /* of any width, from the first of that width on */
-  double text_share;
+  double text_share;   /* of the cells in the last row of that width */
 } trial;
 
-static ol_status try_separator(sample *s, char separator, trial *best, ol_error *err) {
+static double share_of_text(const sample *s) {
   enum { CELLS_JUDGED = 50 };
-  int64_t widths[SAMPLE_RECORDS], cells = 0, texts = 0;
+  int64_t cells = ol_min(s->record.count, CELLS_JUDGED), texts = 0;
+  for (int64_t j = 0; j < cells; j++)
+    texts += meaning_at(s, j).kind == OL_CELL_TEXT;
+  return (double)texts / (double)ol_max(cells, 1);
+}
+
+static ol_status try_separator(sample *s, char separator, trial *best, ol_error *err) {
+  int64_t widths[SAMPLE_RECORDS];
+  double text_shares[SAMPLE_RECORDS];
   int count = 0;
   restart(s);
-  for (bool found; count < SAMPLE_RECORDS; widths[count++] = s->record.count) {
+  for (bool found; count < SAMPLE_RECORDS; count++) {
     OL_TRY(next(s, separator, &found, err));
     if (!found)
       break;
-    for (int64_t j = 0; j < ol_min(s->record.count, CELLS_JUDGED); j++, cells++)
-      texts += meaning_at(s, j).kind == OL_CELL_TEXT;
+    widths[count] = s->record.count;
+    text_shares[count] = share_of_text(s);
   }
   *best = (trial){.separator = separator, .width = 1};
   for (int i = 0; i < count; i++) {
-    int rows = 0;
+    trial t = {.separator = separator, .width = widths[i], .rows_from_first = count - i};
     for (int k = i; k < count; k++)
-      rows += widths[k] == widths[i];
+      if (widths[k] == t.width) {
+        t.rows++;
+        t.text_share = text_shares[k];
+      }
     /* Rows of a table outweigh as many short lines of notes, but one long line outweighs little. */
-    if (widths[i] > 1 && rows * ol_min(widths[i], 4) > best->rows * ol_min(best->width, 4) &&
-        (2 * rows >= count - i || rows > 1))
-      *best = (trial){separator, widths[i], rows, count - i, (double)texts / (double)cells};
+    if (t.width > 1 && t.rows * ol_min(t.width, 4) > best->rows * ol_min(best->width, 4) &&
+        (t.rows > 1 || t.rows_from_first <= 2))
+      *best = t;
   }
   return OL_OK;
 }
@@ -224,7 +235,7 @@ static ol_status find_start(sample *s, ol_csv_layout *layout, ol_error *err) {
     if (look.data)
       return start_at_data(s, heading, stray, layout, err);
     ol_cell first = s->record.count ? s->record.cells[0] : (ol_cell){0};
-    bool comment = first.length > 1 && memcmp(first.text, "# ", 2) == 0;
+    bool comment = first.length && first.text[0] == '#' && first.text[1] == ' ';
     bool starts = s->hints->skip >= 0 || (s->hints->header == 0 ? look.titled : look.full);
     if (starts && !comment) {
       layout->first_line = s->record.line;

@@ -145,6 +145,13 @@ static void divide_block(const ol_text *text, int workers, share *shares) {
   }
 }
 
+static ol_status reserve(reader *r, int64_t rows, int64_t entries, ol_error *err) {
+  OL_TRY(ol_reserve(&r->labels, rows, sizeof *r->labels, err));
+  OL_TRY(ol_reserve(&r->a->start, rows + 1, sizeof *r->a->start, err));
+  OL_TRY(ol_reserve(&r->a->column, entries, sizeof *r->a->column, err));
+  return ol_reserve(&r->a->value, entries, sizeof *r->a->value, err);
+}
+
 static ol_status make_room(reader *r, int workers, ol_text *text, ol_error *err) {
   int64_t rows = r->a->rows, entries = ol_sparse_entries(r->a);
   for (share *s = r->shares; s < r->shares + workers; s++) {
@@ -157,10 +164,14 @@ static ol_status make_room(reader *r, int workers, ol_text *text, ol_error *err)
   }
   if (rows > OL_SPARSE_MAX_DIM)
     return ol_fail(err, OL_IO, "it has more than the limit of %d rows", OL_SPARSE_MAX_DIM);
-  OL_TRY(ol_reserve(&r->labels, rows, sizeof *r->labels, err));
-  OL_TRY(ol_reserve(&r->a->start, rows + 1, sizeof *r->a->start, err));
-  OL_TRY(ol_reserve(&r->a->column, entries, sizeof *r->a->column, err));
-  return ol_reserve(&r->a->value, entries, sizeof *r->a->value, err);
+  /* A plain file's first block foretells the rest, so the arrays seldom have to move. */
+  if (r->a->rows == 0 && !text->in->packed) {
+    int64_t blocks = ol_ceil_div(text->in->most, text->in->taken);
+    blocks += blocks / 8;
+    if (reserve(r, rows * blocks, entries * blocks, err) == OL_OK)
+      return OL_OK;
+  }
+  return reserve(r, rows, entries, err);
 }
 
 /* Adds a share to the matrix, closing the gap that the shares before it may have left. */

@@ -4,6 +4,7 @@
 #include "io/file_locale.h"
 #include "io/npy.h"
 #include "io/output.h"
+#include "io/zip_directory.h"
 
 #include <archive.h>
 #include <archive_entry.h>
@@ -82,7 +83,7 @@ static ol_status read_member(struct archive *zip, struct archive_entry *entry, c
 }
 
 static ol_status read_members(const ol_input *in, struct archive *zip, ol_bundle *bundle,
-                              ol_error *err) {
+                              uint64_t *digest, ol_error *err) {
   int64_t expanded = 0;
   struct archive_entry *entry;
   int outcome;
@@ -91,6 +92,7 @@ static ol_status read_members(const ol_input *in, struct archive *zip, ol_bundle
     if (!name || archive_entry_size(entry) < 0)
       return ol_fail(err, OL_IO, "the file is corrupted: a member has no name or size");
     OL_TRY(ol_input_check_expansion(in, archive_entry_size(entry), err));
+    *digest += ol_zip_name_digest(name, strlen(name));
     expanded += archive_entry_size(entry);
     OL_TRY(ol_input_check_expansion(in, expanded, err));
     if (archive_entry_filetype(entry) != AE_IFDIR)
@@ -100,17 +102,30 @@ static ol_status read_members(const ol_input *in, struct archive *zip, ol_bundle
 }
 
 /* A zip is read from its end, so one that was compressed once more is first unpacked to memory. */
-static ol_status open_zip(ol_input *in, struct archive *zip, char **unpacked, ol_error *err) {
-  size_t size = 0;
-  for (size_t got; in->packed && in->available; size += got) {
-    OL_TRY(ol_reserve(unpacked, (int64_t)size + BLOCK, 1, err));
-    OL_TRY(ol_input_read(in, *unpacked + size, BLOCK, &got, err));
+static ol_status unpack(ol_input *in, char **unpacked, ol_zip_bytes *bytes, ol_error *err) {
+  *bytes = (ol_zip_bytes){.descriptor = in->descriptor, .size = in->packed ? 0 : in->file_size};
+  for (size_t got; in->packed && in->available; bytes->size += (int64_t)got) {
+    OL_TRY(ol_reserve(unpacked, bytes->size + BLOCK, 1, err));
+    OL_TRY(ol_input_read(in, *unpacked + bytes->size, BLOCK, &got, err));
   }
+  bytes->memory = *unpacked;
+  return OL_OK;
+}
+
+static ol_status read_zip(ol_input *in, struct archive *zip, char **unpacked, ol_bundle *bundle,
+                          ol_error *err) {
+  ol_zip_bytes bytes;
+  uint64_t listed, found = 0;
+  OL_TRY(unpack(in, unpacked, &bytes, err));
+  OL_TRY(ol_zip_directory_digest(&bytes, &listed, err));
   lseek(in->descriptor, 0, SEEK_SET);
   archive_read_support_format_zip_seekable(zip);
-  if ((in->packed ? archive_read_open_memory(zip, *unpacked, size)
-                  : archive_read_open_fd(zip, in->descriptor, BLOCK)) != ARCHIVE_OK)
-    return ol_fail(err, OL_IO, "the file is truncated or corrupted (it has no zip directory)");
+  if ((bytes.memory ? archive_read_open_memory(zip, bytes.memory, (size_t)bytes.size)
+                    : archive_read_open_fd(zip, bytes.descriptor, BLOCK)) != ARCHIVE_OK)
+    return ol_archive_failure(zip, err);
+  OL_TRY(read_members(in, zip, bundle, &found, err));
+  if (found != listed)
+    return ol_fail(err, OL_IO, "the file is corrupted: its members differ from its directory");
   return OL_OK;
 }
 
@@ -125,9 +140,7 @@ ol_status ol_npz_parse(ol_input *in, ol_bundle *bundle, ol_error *err) {
     return ol_fail(err, OL_NO_MEMORY, "not enough memory to open it");
   locale_t outer = uselocale(ol_file_locale()); /* libarchive converts names to the locale */
   char *unpacked = NULL;
-  ol_status status = open_zip(in, zip, &unpacked, err);
-  if (status == OL_OK)
-    status = read_members(in, zip, bundle, err);
+  ol_status status = read_zip(in, zip, &unpacked, bundle, err);
   archive_read_free(zip);
   ol_free(unpacked);
   uselocale(outer);
