@@ -13,7 +13,8 @@ static const char *const missing_words[] = {"NA",   "na",   "N/A",  "n/a", "#N/A
 ol_cell ol_cell_trim(ol_cell cell) {
   while (cell.length && ol_is_blank(*cell.text))
     cell = (ol_cell){cell.text + 1, cell.length - 1};
-  while (cell.length && ol_is_blank(cell.text[cell.length - 1]))
+  /* Exports of fixed width may pad with NUL. */
+  while (cell.length && (ol_is_blank(cell.text[cell.length - 1]) || !cell.text[cell.length - 1]))
     cell.length--;
   return cell;
 }

@@ -158,25 +158,29 @@ typedef struct {
   bool full;   /* it could name every column, but for a first one of row numbers */
   bool data;   /* it has numbers, and no word where the rows below have numbers */
   bool titled; /* it has more than one cell filled, or all */
+  bool mixed;  /* it has words where the rows below have numbers, but more numbers */
 } row_look;
 
 static row_look look_at_row(const sample *s, const ol_csv_layout *layout) {
   const ol_record *record = &s->record;
-  int64_t empty = 0, texts = 0, numbers = 0, misplaced_words = 0, filled = 0;
+  int64_t empty = 0, texts = 0, numbers = 0, garbled = 0, misplaced_words = 0, filled = 0;
   for (int64_t j = 0; j < ol_min(record->count, layout->width); j++) {
     ol_cell_kind kind = meaning_at(s, j).kind;
     bool numeric = s->numbers[j] > 0 && 2 * s->numbers[j] >= s->texts[j];
     filled += record->cells[j].length > 0;
     empty += j > 0 && record->cells[j].length == 0 && s->numbers[j] + s->texts[j] > 0;
     texts += kind == OL_CELL_TEXT;
-    numbers += numeric && ol_cell_has_digit(record->cells[j]);
+    numbers += numeric && kind == OL_CELL_NUMBER;
+    garbled += numeric && kind == OL_CELL_TEXT && ol_cell_has_digit(record->cells[j]);
     misplaced_words += numeric && kind == OL_CELL_TEXT && ol_cell_has_letter(record->cells[j]);
   }
   bool fits = record->count >= layout->least_width && record->filled <= layout->width;
   return (row_look){
       .fits = fits,
       .full = fits && empty == 0,
-      .data = record->count > 0 && (texts == 0 || (fits && numbers > 0 && misplaced_words == 0)),
+      .data = record->count > 0 &&
+              (texts == 0 || (fits && numbers + garbled > 0 && misplaced_words == 0)),
+      .mixed = numbers > misplaced_words,
       .titled = fits && (filled > 1 || filled == layout->least_width),
   };
 }
@@ -238,6 +242,10 @@ static ol_status find_start(sample *s, ol_csv_layout *layout, ol_error *err) {
     bool comment = first.length && first.text[0] == '#' && first.text[1] == ' ';
     bool starts = s->hints->skip >= 0 || (s->hints->header == 0 ? look.titled : look.full);
     if (starts && !comment) {
+      if (look.mixed && s->hints->header < 0 && !counts_up(s, 0, INFINITY))
+        return ol_fail_at(err, s->record.line,
+                          "this could be a header, or a row of data with a word in place of a "
+                          "number; correct it, or pass header = true to ol.load_csv");
       layout->first_line = s->record.line;
       layout->has_header = s->hints->header != 0;
       return OL_OK;

@@ -74,6 +74,8 @@ static ol_status stream_failure(const ol_input *in, ol_error *err) {
   return ol_archive_failure(in->archive, err);
 }
 
+static ol_status check_growth(ol_input *in, int64_t reached, ol_error *err);
+
 static ol_status next_block(ol_input *in, ol_error *err) {
   while (in->available == 0) {
     const void *block = NULL;
@@ -89,7 +91,7 @@ static ol_status next_block(ol_input *in, ol_error *err) {
   }
   int64_t reached = in->taken + (int64_t)in->available;
   if (in->packed)
-    return ol_input_check_expansion(in, reached, err);
+    return check_growth(in, reached, err);
   if (reached > in->most)
     return ol_fail(err, OL_IO, "it holds more bytes than its stated size");
   return OL_OK;
@@ -129,6 +131,34 @@ ol_status ol_input_rewind(ol_input *in, ol_error *err) {
   if (outcome == ARCHIVE_EOF && !gzip_failure(in->gzip))
     return ol_fail(err, OL_IO, "the file is empty");
   return outcome == ARCHIVE_OK ? next_block(in, err) : stream_failure(in, err);
+}
+
+/* Unpacks the whole file once more and keeps nothing, which is far quicker than parsing it. */
+static ol_status measure(const ol_input *in, ol_error *err) {
+  ol_input twin = {.room = ol_alloc(ROOM, 1, err),
+                   .descriptor = in->descriptor,
+                   .file_size = in->file_size,
+                   .measured = true};
+  ol_status status = twin.room ? ol_input_rewind(&twin, err) : OL_NO_MEMORY;
+  while (status == OL_OK && twin.available) {
+    twin.taken += (int64_t)twin.available;
+    twin.available = 0;
+    status = next_block(&twin, err);
+  }
+  close_stream(&twin);
+  ol_free(twin.room);
+  return status;
+}
+
+/* A file that sets out to pass the limit is measured before a parser fills memory from it. */
+static ol_status check_growth(ol_input *in, int64_t reached, ol_error *err) {
+  off_t consumed = in->measured ? 0 : lseek(in->descriptor, 0, SEEK_CUR);
+  if (!in->measured && reached > EXPANSION_RATIO * ol_max(consumed, ROOM)) {
+    in->measured = true;
+    OL_TRY(measure(in, err));
+    lseek(in->descriptor, consumed, SEEK_SET);
+  }
+  return ol_input_check_expansion(in, reached, err);
 }
 
 /* Swaps a pipe for a nameless copy, which has a size and can be read twice. */

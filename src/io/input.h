@@ -21,6 +21,7 @@ typedef struct {
   char *room;
   int descriptor; /* valid while `room` is set */
   int64_t file_size;
+  bool measured; /* it is known to unpack to no more than the limit */
 } ol_input;
 
 /* Close it after a failure too. */
