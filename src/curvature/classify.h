@@ -2,6 +2,7 @@
 #pragma once
 
 #include "problem/problem.h"
+#include "problem/prox.h"
 
 #include <math.h>
 
@@ -15,15 +16,6 @@ typedef enum {
 
 extern const char *const ol_point_kind_names[];
 
-/* The moves that a set or a penalty leaves open at x. {0} is all of space. */
-typedef struct {
-  const bool *held;     /* variables that a bound or a kink holds with some force; or NULL */
-  const double *slope;  /* the gradient of a penalty, added to the objective's; or NULL */
-  const double *normal; /* the outward normal, of any length, of one active constraint; or NULL */
-  double bend;          /* that constraint's curvature: 1 / radius on a sphere, 0 on a plane */
-  bool inequality;      /* the constraint may be left inward, so x is no maximum */
-} ol_face;
-
 typedef struct {
   double tol;   /* x is stationary if |g| <= tol; NAN: judged by the scales of the problem */
   double delta; /* eigenvalues within it count as zero; NAN: from rounding and the gradient left */
@@ -32,7 +24,8 @@ typedef struct {
    * most `max_products` (0 for a generous default). If they run out, the kind is degenerate. */
   bool matrix_free;
   int64_t max_products;
-  ol_face face;
+  bool verdict_only; /* spend no products on refining the extreme eigenvalues */
+  const ol_prox *prox; /* a set or penalty: only the moves that it leaves open count; or NULL */
 } ol_classify_options;
 
 #define OL_CLASSIFY_DEFAULTS ((ol_classify_options){.tol = NAN, .delta = NAN})
@@ -44,7 +37,7 @@ typedef struct {
   ol_point_kind kind;
   int order;          /* 3 if a cubic term on the null space decided, and otherwise 2 */
   bool second_order;  /* stationary, with no eigenvalue below -delta */
-  int64_t free_count; /* the dimension of the face, and the number of `eigenvalues` */
+  int64_t free_count; /* of directions that are open, and of `eigenvalues` */
   int64_t index, nullity;
   double delta, lambda_min, lambda_max, grad_norm;
   double *direction; /* downhill, of unit length, with an entry for each unknown */

@@ -1,0 +1,189 @@
+/* ol.trust_region_step and ol.cubic_step. */
+#include "bind/curvature/report.h"
+#include "bind/data/sparse.h"
+#include "bind/module.h"
+#include "kernels/vector.h"
+#include "linalg/dense.h"
+#include "linalg/subproblem.h"
+
+#include <float.h>
+#include <inttypes.h>
+
+/* Up to this size, a function's whole matrix takes no more products than a Krylov solve. */
+enum { ALWAYS_DENSE = 64 };
+enum { HESSIAN = 1, GRADIENT, BOUND, OPTIONS, LAYOUT };
+
+typedef struct {
+  double tol;
+  int64_t max_products;
+} step_options;
+
+/* Its user value is the function, or sparse matrix, that gives products. */
+typedef struct {
+  olb_context *context;
+  const olb_layout *layout;
+  const double *v;
+  double *product;
+  ol_subproblem *subproblem;
+  ol_pool memory;
+} step_call;
+
+static void release_call(void *self) {
+  step_call *call = self;
+  ol_subproblem_free(call->subproblem);
+  call->subproblem = NULL;
+  ol_pool_free(&call->memory);
+}
+
+static const olb_class call_class = {
+    .name = "subproblem", .size = sizeof(step_call), .user_values = 1, .release = release_call};
+
+static int call_product(lua_State *L) {
+  const step_call *call = lua_touserdata(L, 1);
+  olb_recall(L, call);
+  lua_getiuservalue(L, -1, 1);
+  bool sparse = olb_test_sparse(L, -1) != NULL;
+  if (sparse) {
+    lua_getfield(L, -1, "dot");
+    lua_insert(L, -2);
+  }
+  olb_push_point(L, call->layout, OL_FLOAT64, call->v);
+  lua_call(L, 1 + sparse, 1);
+  olb_read_point(L, call->layout, -1, "the product H v", OL_FLOAT64, call->product);
+  return 0;
+}
+
+static ol_status apply_function(void *context, const double *v, double *product, ol_error *err) {
+  step_call *call = context;
+  call->v = v;
+  call->product = product;
+  OL_TRY(olb_call(call->context, call_product, call, err));
+  return ol_check_finite("the product H v", call->layout->size, 1, product, err);
+}
+
+static double *take(lua_State *L, step_call *call, int64_t count) {
+  ol_error err;
+  double *block = ol_pool_doubles(&call->memory, count);
+  olb_check(L, ol_pool_check(&call->memory, &err), &err);
+  return block;
+}
+
+/* A symmetric H has u.Hv = v.Hu, which random vectors all but never meet by chance. */
+static ol_status check_operator(const ol_operator *hessian, double *work, ol_error *err) {
+  int64_t n = hessian->size;
+  double *u = work, *v = u + n, *product = v + n;
+  ol_rng rng = ol_rng_seeded(0x2545f4914f6cdd1d);
+  ol_rng_fill_normal(&rng, 2 * n, work);
+  OL_TRY(hessian->apply(hessian->context, u, product, err));
+  double one_way = ol_dot(n, v, product), size = ol_norm(n, product);
+  OL_TRY(hessian->apply(hessian->context, v, product, err));
+  double other_way = ol_dot(n, u, product);
+  if (fabs(one_way - other_way) <= 1e-5 * size)
+    return OL_OK;
+  return ol_fail(err, OL_INVALID, "H is not symmetric: u.Hv is %g but v.Hu is %g, for random u, v",
+                 other_way, one_way);
+}
+
+static double *read_matrix(lua_State *L, step_call *call, int64_t n) {
+  const ol_tensor *given = olb_check_dense(L, HESSIAN, OL_FLOAT64);
+  const ol_shape *shape = ol_tensor_shape(given);
+  if (!ol_shape_equal(shape, OL_MATRIX_SHAPE(n, n)) && !(shape->rank == 0 && n == 1))
+    olb_error(L, "H must have the shape %s to match the %" PRId64 " entries of g, got %s",
+              ol_shape_text(OL_MATRIX_SHAPE(n, n)).text, n, ol_shape_text(shape).text);
+  double *matrix = take(L, call, n * n);
+  ol_copy(n * n, ol_tensor_data(given), matrix);
+  return matrix;
+}
+
+static double *matrix_by_products(lua_State *L, step_call *call, int64_t n) {
+  double *matrix = take(L, call, n * n), *unit = take(L, call, n);
+  ol_error err;
+  for (int64_t i = 0; i < n; i++) {
+    unit[i] = 1;
+    olb_check(L, apply_function(call, unit, matrix + i * n, &err), &err);
+    unit[i] = 0;
+  }
+  return matrix;
+}
+
+static void set_hessian(lua_State *L, step_call *call, const double *g, step_options options) {
+  int64_t n = call->layout->size;
+  bool by_products = lua_isfunction(L, HESSIAN) || olb_test_sparse(L, HESSIAN);
+  ol_error err;
+  if (by_products && n > ALWAYS_DENSE) {
+    ol_operator hessian = {n, apply_function, call,
+                           call->layout->dtype == OL_FLOAT32 ? FLT_EPSILON : 0};
+    olb_check(L, check_operator(&hessian, take(L, call, 3 * n), &err), &err);
+    ol_krylov_options krylov = {options.tol, options.max_products, .global = true};
+    ol_subproblem_set_operator(call->subproblem, &hessian, g, &krylov);
+    return;
+  }
+  double *matrix = by_products ? matrix_by_products(L, call, n) : read_matrix(L, call, n);
+  olb_check(L, ol_check_symmetric("H", n, matrix, &err), &err);
+  ol_symmetrize(n, matrix);
+  ol_subproblem_set_dense(call->subproblem, matrix, g);
+}
+
+static double check_bound(lua_State *L, const char *name) {
+  if (lua_type(L, BOUND) != LUA_TNUMBER)
+    olb_type_error(L, BOUND, lua_pushfstring(L, "a number (the %s)", name));
+  double bound = lua_tonumber(L, BOUND);
+  const char *violation = ol_range_violation(OL_POSITIVE, bound);
+  if (violation)
+    olb_error(L, "the %s must be %s, got %g", name, violation, bound);
+  return bound;
+}
+
+static int solve(lua_State *L, bool cubic) {
+  static const ol_option rows[] = {OL_REAL(step_options, tol, 1e-12, OL_BELOW_ONE),
+                                   OL_INTEGER(step_options, max_products, 0, OL_POSITIVE),
+                                   {0}};
+  lua_settop(L, OPTIONS);
+  step_options options;
+  double bound = check_bound(L, cubic ? "weight sigma" : "radius");
+  olb_read_options(L, OPTIONS, rows, &options);
+  const olb_layout *layout = olb_push_layout(L, GRADIENT);
+  step_call *call = olb_push_object(L, &call_class);
+  *call = (step_call){.context = olb_enter(L), .layout = layout};
+  lua_pushvalue(L, HESSIAN);
+  lua_setiuservalue(L, -2, 1);
+  olb_remember(L, -1);
+
+  ol_error err;
+  double *g = take(L, call, layout->size), *s = take(L, call, layout->size);
+  olb_read_point(L, layout, GRADIENT, "g", OL_FLOAT64, g);
+  olb_check(L, ol_check_finite("g", layout->size, 1, g, &err), &err);
+  call->subproblem = ol_subproblem_new(layout->size, &err);
+  if (!call->subproblem)
+    olb_raise(L, &err);
+  set_hessian(L, call, g, options);
+  ol_step step;
+  ol_status status = cubic ? ol_cubic_step(call->subproblem, bound, s, &step, &err)
+                           : ol_trust_region_step(call->subproblem, bound, s, &step, &err);
+  if (status == OL_OK && !step.converged)
+    status = ol_fail(&err, OL_NUMERIC,
+                     "the Krylov solve did not converge: raise `tol` or `max_products`, or give H "
+                     "as a matrix");
+  olb_check(L, status, &err);
+
+  lua_createtable(L, 0, 4);
+  olb_push_point(L, layout, OL_FLOAT64, s);
+  lua_setfield(L, -2, "step");
+  olb_report_number(L, "lambda", step.lambda);
+  olb_report_number(L, "value", step.value);
+  olb_report_flag(L, "hard_case", step.hard_case);
+  olb_report_summary(L, "%s step%s: length %.6g, lambda %.6g, model value %.6g",
+                     cubic ? "cubic" : "trust-region", step.hard_case ? " (hard case)" : "",
+                     step.norm, step.lambda, step.value);
+  release_call(call);
+  return 1;
+}
+
+static int l_trust_region_step(lua_State *L) { return solve(L, false); }
+static int l_cubic_step(lua_State *L) { return solve(L, true); }
+
+void olb_open_steps(lua_State *L) {
+  static const luaL_Reg functions[] = {
+      {"trust_region_step", l_trust_region_step}, {"cubic_step", l_cubic_step}, {0}};
+  olb_add_functions(L, NULL, functions, OLB_HAS_EFFECTS);
+}

@@ -1,0 +1,114 @@
+#include "curvature/balance.h"
+
+#include "kernels/vector.h"
+#include "linalg/product.h"
+
+#include <math.h>
+
+enum { MAX_SWEEPS = 20 };
+static const double MILD_SPREAD = 16;
+
+/* The power of two that brings `size` near 1 when it is applied twice. */
+static double inverse_root(double size) { return size > 0 ? ldexp(1, -ilogb(size) / 2) : 1; }
+
+static void scale_both_sides(int64_t n, const double *factors, double *matrix) {
+  for (int64_t i = 0; i < n; i++)
+    for (int64_t j = 0; j < n; j++)
+      matrix[i * n + j] = matrix[i * n + j] * factors[i] * factors[j];
+}
+
+void ol_balance_like(const ol_balanced *balanced, double *matrix) {
+  scale_both_sides(balanced->size, balanced->units, matrix);
+}
+
+/* Ruiz's iteration (2001). Gives the ratio of the largest unit to the smallest. */
+static double equilibrate(ol_balanced *b) {
+  int64_t n = b->size;
+  double *factors = b->values, least = INFINITY, most = 0;
+  for (int sweep = 0; sweep < MAX_SWEEPS; sweep++) {
+    bool changed = false;
+    for (int64_t i = 0; i < n; i++) {
+      factors[i] = inverse_root(ol_max_abs(n, b->matrix + i * n));
+      b->units[i] *= factors[i];
+      changed = changed || factors[i] != 1;
+    }
+    if (!changed)
+      break;
+    scale_both_sides(n, factors, b->matrix);
+  }
+  for (int64_t i = 0; i < n; i++)
+    if (!b->empty[i]) {
+      least = fmin(least, b->units[i]);
+      most = fmax(most, b->units[i]);
+    }
+  return most / least;
+}
+
+ol_status ol_balance(int64_t n, const double *hessian, bool uniform, ol_pool *pool,
+                     ol_balanced *out, ol_error *err) {
+  *out = (ol_balanced){.size = n,
+                       .hessian = hessian,
+                       .units = ol_pool_doubles(pool, n),
+                       .empty = ol_pool_take(pool, n, sizeof(bool)),
+                       .matrix = ol_pool_take_raw(pool, n * n, sizeof(double)),
+                       .values = ol_pool_doubles(pool, n),
+                       .scratch = out->scratch};
+  OL_TRY(ol_pool_check(pool, err));
+  double overall = inverse_root(ol_max_abs(n * n, hessian));
+  for (int64_t i = 0; i < n; i++) {
+    out->empty[i] = ol_max_abs(n, hessian + i * n) == 0;
+    out->units[i] = out->empty[i] ? overall : 1;
+  }
+  ol_copy(n * n, hessian, out->matrix);
+  out->uniform = uniform || equilibrate(out) <= MILD_SPREAD;
+  if (out->uniform) {
+    ol_fill(n, overall, out->units);
+    ol_copy(n * n, hessian, out->matrix);
+    ol_balance_like(out, out->matrix);
+  }
+  return OL_OK;
+}
+
+ol_status ol_unbalanced_eigenpairs(ol_balanced *balanced, double *values, double *vectors,
+                                   ol_error *err) {
+  int64_t n = balanced->size;
+  if (!balanced->uniform)
+    return ol_eigh_rows(n, balanced->hessian, values, vectors, &balanced->scratch, err);
+  for (int64_t i = 0; i < n; i++)
+    values[i] = balanced->values[i] / balanced->units[i] / balanced->units[i];
+  if (vectors)
+    ol_copy(n * n, balanced->vectors, vectors);
+  return OL_OK;
+}
+
+ol_status ol_refine_small_eigenvalues(ol_balanced *balanced, double *values, double *work,
+                                      ol_error *err) {
+  int64_t n = balanced->size, negative = 0;
+  double *weighted = work, *inverse = work + n * n, *reciprocals = inverse + n * n;
+  for (int64_t i = 0; i < n; i++) {
+    ol_scale(n, 1 / balanced->values[i], balanced->vectors + i * n, weighted + i * n);
+    negative += balanced->values[i] < 0;
+  }
+  ol_gemm(OL_FLOAT64, true, false, n, n, n, balanced->vectors, n, weighted, n, false, inverse, n);
+  for (int64_t i = 0; i < n; i++)
+    for (int64_t j = 0; j < i; j++)
+      inverse[j * n + i] = inverse[i * n + j];
+  ol_balance_like(balanced, inverse);
+  if (!ol_all_finite(n * n, inverse))
+    return OL_OK;
+  OL_TRY(ol_eigh_rows(n, inverse, reciprocals, NULL, &balanced->scratch, err));
+  /* Each eigenvalue comes from the matrix in which it is relatively larger. */
+  double largest = ol_max_abs(n, values), inverse_largest = ol_max_abs(n, reciprocals);
+  for (int64_t i = 0; i < n; i++) {
+    double reciprocal = reciprocals[i < negative ? negative - 1 - i : n - 1 - (i - negative)];
+    if (fabs(reciprocal) / inverse_largest > fabs(values[i]) / largest)
+      values[i] = 1 / reciprocal;
+    values[i] = copysign(values[i], balanced->values[i]);
+    for (int64_t j = i; j > 0 && values[j] < values[j - 1]; j--) {
+      double larger = values[j - 1];
+      values[j - 1] = values[j];
+      values[j] = larger;
+    }
+  }
+  return OL_OK;
+}

@@ -1,0 +1,41 @@
+/* The second-order study of a site, dense or matrix-free, and the tests that follow it.
+ *
+ * An eigenvalue is firm if neither rounding nor the remaining gradient could cancel it, and
+ * otherwise counts as zero. For the gradient's part, the Hessian is taken again two Newton steps
+ * away: at a regular stationary point it barely changes, while an eigenvalue that vanishes at the
+ * stationary point, as those of x^3 and x^4 do, changes by more than half. */
+#pragma once
+
+#include "curvature/classify.h"
+#include "curvature/site.h"
+
+#define OL_PROBE_STEPS 2.0
+
+typedef struct {
+  bool stationary;
+  bool falls, rises, flat; /* whether some eigenvalue is negative, positive or zero */
+  double *downhill;        /* a direction of negative curvature, if `falls` */
+  int64_t flat_count;      /* of the rows below; they may span only part of the null space */
+  double *flat_rows;
+  double *flat_doubts; /* how large each row's curvature might be */
+} ol_survey;
+
+/* Both fill in the survey, and the eigenvalue fields or the `note` of `out`. */
+ol_status ol_survey_dense(ol_site *site, const ol_classify_options *options, ol_survey *survey,
+                          ol_classification *out, ol_error *err);
+ol_status ol_survey_by_products(ol_site *site, const ol_classify_options *options,
+                                ol_survey *survey, ol_classification *out, ol_error *err);
+
+/* Whether the options alone decide if the site is stationary, and what they say. */
+bool ol_stationarity_is_given(const ol_site *site, const ol_classify_options *options,
+                              bool *stationary);
+/* Whether the Newton step is too short to matter. Variable i is measured in units[i], which may be
+ * NULL. `singular` says that the step leaves out a null space. */
+bool ol_step_is_negligible(const ol_site *site, const double *step, const double *units,
+                           bool singular);
+
+/* Looks in the null space for a cubic term. `*downhill` is NULL if none stands out. */
+ol_status ol_find_cubic_term(ol_site *site, const ol_survey *survey, double **downhill,
+                             ol_error *err);
+/* Looks in the null space for a direction in which the objective rises. */
+ol_status ol_find_ascent(ol_site *site, const ol_survey *survey, bool *found, ol_error *err);
