@@ -43,7 +43,8 @@ static bool is_feasible(const ol_site *site, const double *direction, double sig
   return true;
 }
 
-/* Gives the verdict `kind` if the direction, or its opposite where that is as good, may be taken. */
+/* Gives the verdict `kind` if the direction, or its opposite where that is as good, may be taken.
+ */
 static void conclude(const ol_site *site, ol_point_kind kind, bool either_way,
                      ol_classification *out) {
   if (either_way && !is_feasible(site, out->direction, 1))
@@ -65,8 +66,11 @@ static ol_status judge_descent(ol_site *site, const ol_survey *survey, ol_classi
   double sign = ol_dot(site->size, site->g, survey->downhill) > 0 ? -1 : 1;
   OL_TRY(set_direction(site, survey->downhill, sign, out, err));
   bool undecided = survey->flat || out->note;
-  conclude(site, rises ? OL_POINT_SADDLE : undecided ? OL_POINT_DEGENERATE : OL_POINT_MAXIMUM, true,
-           out);
+  conclude(site,
+           rises       ? OL_POINT_SADDLE
+           : undecided ? OL_POINT_DEGENERATE
+                       : OL_POINT_MAXIMUM,
+           true, out);
   return OL_OK;
 }
 

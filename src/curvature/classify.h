@@ -24,7 +24,7 @@ typedef struct {
    * most `max_products` (0 for a generous default). If they run out, the kind is degenerate. */
   bool matrix_free;
   int64_t max_products;
-  bool verdict_only; /* spend no products on refining the extreme eigenvalues */
+  bool verdict_only;   /* spend no products on refining the extreme eigenvalues */
   const ol_prox *prox; /* a set or penalty: only the moves that it leaves open count; or NULL */
 } ol_classify_options;
 

@@ -15,9 +15,9 @@ typedef struct {
   int64_t n;
   ol_balanced form;
   double *hessian;
-  double floor;           /* eigenvalues below it are rounding */
-  double *doubts;         /* how far from zero each must be to count */
-  double *moves; /* the Newton step along each mode */
+  double floor;   /* eigenvalues below it are rounding */
+  double *doubts; /* how far from zero each must be to count */
+  double *moves;  /* the Newton step along each mode */
   double *mode, *step, *point, *product;
   double *work; /* n (2 n + 1) */
 } study;
@@ -308,8 +308,7 @@ static ol_status report(study *s, double delta, ol_survey *survey, ol_classifica
 static ol_status run(study *s, const ol_classify_options *options, ol_survey *survey,
                      ol_classification *out, ol_error *err) {
   ol_site *site = s->site;
-  double **vectors[] = {&s->doubts, &s->moves,  &s->mode,
-                        &s->step,   &s->point,  &s->product};
+  double **vectors[] = {&s->doubts, &s->moves, &s->mode, &s->step, &s->point, &s->product};
   for (int v = 0; v < OL_COUNT(vectors); v++)
     *vectors[v] = ol_pool_doubles(&site->memory, s->n);
   s->hessian = ol_pool_take_raw(&site->memory, s->n * s->n, sizeof(double));

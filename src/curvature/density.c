@@ -31,7 +31,8 @@ static ol_status sample_spectrum(ol_site *site, const ol_density_options *option
   int64_t n = site->size, probes = options->probes;
   OL_TRY(ol_lanczos_init(lanczos, n, options->steps, err));
   sample *samples = ol_pool_take(&site->memory, probes, (size_t)lanczos->capacity * sizeof(sample));
-  double *signs = ol_pool_doubles(&site->memory, n), *traces = ol_pool_doubles(&site->memory, probes);
+  double *signs = ol_pool_doubles(&site->memory, n),
+         *traces = ol_pool_doubles(&site->memory, probes);
   OL_TRY(ol_pool_check(&site->memory, err));
   ol_site_hessian binding = {site, 1};
   ol_operator hessian = ol_site_operator(&binding);

@@ -5,8 +5,8 @@
 
 typedef enum {
   OL_FREE,
-  OL_HELD,         /* a bound or a kink holds it, with some force */
-  OL_ONLY_RISES,   /* on a bound or a kink that bears no force */
+  OL_HELD,       /* a bound or a kink holds it, with some force */
+  OL_ONLY_RISES, /* on a bound or a kink that bears no force */
   OL_ONLY_FALLS
 } ol_freedom;
 

@@ -15,8 +15,8 @@ typedef struct {
   double value, grad_norm;
 
   double epsilon;
-  double noise;     /* the relative error of second derivatives */
-  double stride;    /* the relative step of the differences that they come from, or 0 */
+  double noise;        /* the relative error of second derivatives */
+  double stride;       /* the relative step of the differences that they come from, or 0 */
   double least_extent; /* a constraint mixes the variables, so each counts as at least this large */
   double hessian_blur, gradient_blur; /* the sizes of terms that cancel in every entry */
 

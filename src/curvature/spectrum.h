@@ -32,7 +32,7 @@ typedef struct {
 
 typedef struct {
   int64_t count;
-  double *nodes, *weights; /* ascending nodes; the weights sum to 1 */
+  double *nodes, *weights;   /* ascending nodes; the weights sum to 1 */
   double trace, trace_error; /* the estimate and its standard error */
 } ol_density;
 

@@ -92,6 +92,15 @@ ol_status ol_check_symmetric(const char *what, int64_t n, const double *a, ol_er
   return OL_OK;
 }
 
+/* By tiles, so that the transposed half stays in the cache. */
+void ol_symmetrize(int64_t n, double *matrix) {
+  for (int64_t top = 0; top < n; top += TILE)
+    for (int64_t left = 0; left <= top; left += TILE)
+      for (int64_t i = top; i < ol_min(top + TILE, n); i++)
+        for (int64_t j = left; j < ol_min(left + TILE, i); j++)
+          matrix[i * n + j] = matrix[j * n + i] = matrix[i * n + j] / 2 + matrix[j * n + i] / 2;
+}
+
 void ol_transpose(int64_t rows, int64_t columns, const double *from, double *to) {
   for (int64_t top = 0; top < rows; top += TILE)
     for (int64_t j = 0; j < columns; j++)

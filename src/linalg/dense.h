@@ -18,6 +18,8 @@ ol_status ol_check_finite(const char *what, int64_t rows, int64_t columns, const
 /* Finite, and symmetric within the rounding of float32. */
 ol_status ol_check_symmetric(const char *what, int64_t n, const double *a, ol_error *err);
 
+/* Replaces a matrix by the mean of it and its transpose. */
+void ol_symmetrize(int64_t n, double *matrix);
 /* `to` is columns by rows, and another array. */
 void ol_transpose(int64_t rows, int64_t columns, const double *from, double *to);
 

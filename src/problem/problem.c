@@ -2,6 +2,7 @@
 #include "problem/problem.h"
 
 #include "kernels/vector.h"
+#include "linalg/dense.h"
 
 #include <math.h>
 
@@ -175,21 +176,11 @@ static ol_status hessian_by_products(ol_problem *problem, const double *x, doubl
   return OL_OK;
 }
 
-/* By tiles, so that the transposed half stays in the cache. */
-static void symmetrize(int64_t n, double *matrix) {
-  enum { TILE = 16 };
-  for (int64_t top = 0; top < n; top += TILE)
-    for (int64_t left = 0; left <= top; left += TILE)
-      for (int64_t i = top; i < ol_min(top + TILE, n); i++)
-        for (int64_t j = left; j < ol_min(left + TILE, i); j++)
-          matrix[i * n + j] = matrix[j * n + i] = matrix[i * n + j] / 2 + matrix[j * n + i] / 2;
-}
-
 ol_status ol_hessian(ol_problem *problem, const double *x, double *hessian, ol_error *err) {
   problem->evals.hessian++;
   OL_TRY((problem->kind->hessian ? problem->kind->hessian : hessian_by_products)(problem, x,
                                                                                  hessian, err));
-  symmetrize(problem->size, hessian);
+  ol_symmetrize(problem->size, hessian);
   return OL_OK;
 }
 

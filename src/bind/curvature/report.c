@@ -19,7 +19,6 @@ olb_subject olb_check_subject(lua_State *L, const ol_option *options, void *valu
   return subject;
 }
 
-
 static void release_site(void *site) { ol_site_close(site); }
 
 ol_site *olb_push_site(lua_State *L, const olb_subject *subject) {
