@@ -22,6 +22,15 @@ int olb_check_choice(lua_State *L, int index, const char *what, const char *cons
             spelling.nearest, lua_tostring(L, -1));
 }
 
+double olb_check_in_range(lua_State *L, int index, const char *what, ol_range range) {
+  if (lua_type(L, index) != LUA_TNUMBER)
+    olb_error(L, "%s must be a number, got %s", what, luaL_typename(L, index));
+  double value = lua_tonumber(L, index);
+  if (ol_range_violation(range, value))
+    olb_error(L, "%s must be %s, got %.14g", what, ol_range_violation(range, value), value);
+  return value;
+}
+
 static void read_number(lua_State *L, const ol_option *option, void *values) {
   if (lua_type(L, -1) != LUA_TNUMBER)
     olb_error(L, "option '%s' must be a number, got %s", option->name, luaL_typename(L, -1));

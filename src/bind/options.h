@@ -17,5 +17,8 @@ void olb_read_options(lua_State *L, int index, const ol_option *options, void *v
 /* Pushes one field of the table at `index`, which may be nil, and gives its type. */
 int olb_push_option(lua_State *L, int index, const char *name);
 
+/* The number at `index`, or an error that calls it `what`. */
+double olb_check_in_range(lua_State *L, int index, const char *what, ol_range range);
+
 /* The position of the string at `index` in `choices`, or an error that suggests the nearest. */
 int olb_check_choice(lua_State *L, int index, const char *what, const char *const *choices);

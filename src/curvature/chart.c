@@ -80,7 +80,7 @@ static ol_status chart_value(ol_problem *self, const double *z, double *f, ol_er
   const double *point = ol_chart_point(chart, z);
   double penalty = 0;
   if (!ol_prox_is_set(prox))
-    OL_TRY(prox->value(prox, point, &penalty, err));
+    OL_TRY(ol_prox_value(prox, point, &penalty, err));
   OL_TRY(ol_value(chart->whole, point, f, err));
   *f += penalty;
   return OL_OK;

@@ -85,7 +85,7 @@ static ol_status read_round_set(reading *r, ol_error *err) {
 static ol_status read_flat_set(reading *r, ol_error *err) {
   const ol_prox *prox = r->prox;
   bool simplex = prox->form == OL_SET_SIMPLEX;
-  double radius = simplex ? 1 : prox->radius, sum = 0, least = 0, push = 0;
+  double radius = prox->radius, sum = 0, least = 0, push = 0;
   for (int64_t i = 0; i < prox->size; i++) {
     sum += fabs(r->x[i]);
     least = fmin(least, r->x[i]);

@@ -9,3 +9,6 @@
 
 /* Ends with NULL. */
 extern const ol_method *const ol_methods[];
+
+/* NULL if there is none. */
+const ol_method *ol_find_method(const char *name);

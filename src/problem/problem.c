@@ -1,6 +1,7 @@
 /* Counts evaluations, and stands in for missing derivatives by central differences. */
 #include "problem/problem.h"
 
+#include "core/interrupt.h"
 #include "kernels/vector.h"
 #include "linalg/dense.h"
 
@@ -35,6 +36,7 @@ static double hvp_epsilon(const ol_problem *problem) {
 static double round_step(double step) { return exp2(floor(log2(step))); }
 
 ol_status ol_value(ol_problem *problem, const double *x, double *f, ol_error *err) {
+  OL_TRY(ol_interrupt_check(err));
   problem->evals.value++;
   return problem->kind->value(problem, x, f, err);
 }
@@ -80,8 +82,8 @@ static ol_status partial_derivative(ol_problem *problem, double *probe, int64_t 
   return OL_OK;
 }
 
-static ol_status gradient_by_differences(ol_problem *problem, const double *x, double *f, double *g,
-                                         ol_error *err) {
+ol_status ol_gradient_by_differences(ol_problem *problem, const double *x, double *f, double *g,
+                                     ol_error *err) {
   double *probe;
   OL_TRY(scratch_for(problem, FOR_GRADIENT, &probe, err));
   ol_copy(problem->size, x, probe);
@@ -91,9 +93,11 @@ static ol_status gradient_by_differences(ol_problem *problem, const double *x, d
 }
 
 ol_status ol_gradient(ol_problem *problem, const double *x, double *f, double *g, ol_error *err) {
+  OL_TRY(ol_interrupt_check(err));
   problem->evals.grad++;
+  problem->evals.samples += ol_epoch_size(problem);
   if (!problem->kind->gradient)
-    return gradient_by_differences(problem, x, f, g, err);
+    return ol_gradient_by_differences(problem, x, f, g, err);
   problem->evals.value += f != NULL;
   return problem->kind->gradient(problem, x, f, g, err);
 }
@@ -154,6 +158,7 @@ static ol_status hvp_by_hessian(ol_problem *problem, const double *x, const doub
 
 ol_status ol_hvp(ol_problem *problem, const double *x, const double *v, double *product,
                  ol_error *err) {
+  OL_TRY(ol_interrupt_check(err));
   problem->evals.hvp++;
   if (problem->kind->hvp)
     return problem->kind->hvp(problem, x, v, product, err);
@@ -197,6 +202,7 @@ ol_status ol_residuals(ol_problem *problem, const double *x, double *r, double *
     return ol_fail(err, OL_INVALID, "this needs residuals: make the problem with ol.least_squares");
   problem->evals.value += r != NULL;
   problem->evals.grad += jacobian != NULL;
+  problem->evals.samples += jacobian ? ol_epoch_size(problem) : 0;
   return problem->kind->residuals(problem, x, r, jacobian, err);
 }
 

@@ -52,6 +52,8 @@ struct ol_problem {
   const ol_problem_kind *kind;
   int64_t size;
   int64_t residual_count; /* 0 unless it is least squares */
+  int64_t rows;           /* the terms of a finite sum; otherwise 0 */
+  int64_t intercepts;     /* trailing unknowns that a `prox` leaves alone */
   ol_dtype dtype;         /* float32 if every unknown is, and x is rounded to it on the way in */
   double epsilon;         /* the rounding unit of the objective's arithmetic */
   double work;            /* roughly the element operations in one value; 0 if unknown */
@@ -59,6 +61,9 @@ struct ol_problem {
   ol_pool scratch; /* for the stand-ins; freed by ol_problem_release */
   double *differences, *held_hessian;
 };
+
+/* The sample gradients that a whole gradient counts as. */
+static inline int64_t ol_epoch_size(const ol_problem *problem) { return ol_max(problem->rows, 1); }
 
 /* These count the evaluation, and take differences where the kind has no such derivative. */
 ol_status ol_value(ol_problem *problem, const double *x, double *f, ol_error *err);
@@ -72,6 +77,10 @@ ol_status ol_third(ol_problem *problem, const double *x, const double *u, const 
 /* Counts a value for `r` and a gradient for `jacobian`. */
 ol_status ol_residuals(ol_problem *problem, const double *x, double *r, double *jacobian,
                        ol_error *err);
+
+/* The stand-in itself, to check a gradient against. */
+ol_status ol_gradient_by_differences(ol_problem *problem, const double *x, double *f, double *g,
+                                     ol_error *err);
 
 /* The relative accuracy of a gradient: `epsilon`, or worse where it comes from differences. */
 double ol_gradient_epsilon(const ol_problem *problem);

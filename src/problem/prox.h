@@ -19,23 +19,35 @@ typedef enum {
 /* One penalty or set, fitted to points of one size. */
 struct ol_prox {
   ol_prox_form form;
-  int64_t size; /* the leading entries that it acts on; it leaves an intercept alone */
-  ol_status (*apply)(const ol_prox *self, double *x, double step, ol_error *err);
-  ol_status (*value)(const ol_prox *self, const double *x, double *value, ol_error *err);
-
+  int64_t size;          /* the leading entries that it acts on; it leaves an intercept alone */
   const double *weights; /* L1: one an entry; group L2: one a group */
   double ridge;          /* L1: adds ridge / 2 |x|^2 */
   const double *low, *high;
-  double radius;
+  double radius;        /* of a simplex, its sum */
   const double *center; /* NULL for the origin */
   const int64_t *group; /* of each entry, from 0; -1 for none */
   int64_t group_count;
-  double *scratch; /* `size` entries */
+  double *scratch; /* `group_count` entries */
+  ol_status (*custom_apply)(const ol_prox *self, double *x, double step, ol_error *err);
+  ol_status (*custom_value)(const ol_prox *self, const double *x, double *value, ol_error *err);
 };
 
 static inline bool ol_prox_is_set(const ol_prox *prox) { return prox->form >= OL_SET_BOX; }
 
 /* Replaces x by the minimizer of step h(u) + |u - x|^2 / 2: for a set, the projection. */
-static inline ol_status ol_prox_apply(const ol_prox *prox, double *x, double step, ol_error *err) {
-  return prox->apply(prox, x, step, err);
+ol_status ol_prox_apply(const ol_prox *prox, double *x, double step, ol_error *err);
+/* The same with a positive step for each entry, as adaptive methods need. For L1 and the sets. */
+void ol_prox_apply_scaled(const ol_prox *prox, double *x, const double *steps);
+ol_status ol_prox_value(const ol_prox *prox, const double *x, double *value, ol_error *err);
+
+/* Whether h is a sum over single entries. */
+static inline bool ol_prox_is_separable(const ol_prox *prox) {
+  return prox->form == OL_PROX_L1 || prox->form == OL_SET_BOX;
 }
+
+/* The gradient mapping (x - prox(x - step g)) / step, which is 0 just at stationary points. */
+ol_status ol_prox_mapping(const ol_prox *prox, int64_t n, const double *x, const double *g,
+                          double step, double *mapping, ol_error *err);
+
+/* Projects onto a set, in the metric of `steps` unless that is NULL. */
+void ol_project(const ol_prox *set, double *x, const double *steps);

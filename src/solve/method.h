@@ -8,6 +8,7 @@
 
 #include "core/option.h"
 #include "core/rng.h"
+#include "curvature/classify.h"
 #include "problem/problem.h"
 #include "problem/prox.h"
 
@@ -28,13 +29,18 @@ enum {
   OL_TAKES_SET = 1 << 1,  /* honors any `set` */
   OL_TAKES_BOX = 1 << 2,
   OL_TAKES_SPHERE = 1 << 3,
+  OL_TAKES_L1 = 1 << 4, /* and the elastic net */
   /* It asks the oracle itself (batches, look-ahead points), so the driver evaluates `here` only to
-   * report it. `start` may change the run's copy of this flag. */
-  OL_OWN_GRADIENTS = 1 << 4,
+   * report it, and once an epoch for a `tol` or `target`. `start` may change the run's flags. */
+  OL_OWN_GRADIENTS = 1 << 5,
+  /* With OL_OWN_GRADIENTS: it evaluates `here` now and then, which the driver then tests. */
+  OL_EVALUATES_ITSELF = 1 << 6,
+  /* It holds the iterate in its own form (float32, lazily updated): see `read_x`. */
+  OL_HOLDS_ITERATE = 1 << 7,
   /* With tol = 0 it runs its whole budget, even where the gradient is 0. */
-  OL_FIXED_STEP = 1 << 5,
+  OL_FIXED_STEP = 1 << 8,
   /* The oracle's gradient is a game's field: nothing is unbounded below, or classified. */
-  OL_MINIMAX = 1 << 6
+  OL_MINIMAX = 1 << 9
 };
 
 /* `self` is `size` zeroed bytes that hold the method's options, by their rows, and its state. */
@@ -43,9 +49,9 @@ typedef struct ol_method {
   int flags;
   const ol_option *options; /* may be NULL; common options (lr, tol, seed...) are not listed */
   size_t size;
-  double lr;        /* the default; 0 if the method finds its own steps */
-  int64_t max_iter; /* the default budget; 0 for the driver's */
-  const void *data; /* for descriptors that share their functions */
+  double lr;                  /* the default; 0 if the method finds its own steps */
+  int64_t max_iter;           /* the default budget; 0 for the driver's */
+  const struct ol_rule *rule; /* its update rule, if ol.optimizer can run it: see rule.h */
 
   /* Checks options and takes all memory. The driver checks the pool afterwards. `here.x` is the
    * start, not evaluated yet. To resume a checkpoint, the driver calls this and then overwrites
@@ -57,9 +63,11 @@ typedef struct ol_method {
   ol_status (*test)(ol_run *run, void *self, ol_error *err);
   /* Drops what earlier steps taught it, after another stage has moved the point. May be NULL. */
   void (*forget)(ol_run *run, void *self);
-  /* For a method that holds the iterate in its own form (float32, lazily updated): writes it to
-   * `x` and changes no state. Such a method counts its steps with ol_run_count_steps. */
+  /* Under OL_HOLDS_ITERATE: writes the iterate to `x`, and changes no state. Such a method counts
+   * its steps with ol_run_count_steps. */
   void (*read_x)(const ol_run *run, const void *self, double *x);
+  /* Frees what is not from the run's pool; also for stages, and after a failed `start`. */
+  void (*release)(void *self);
 } ol_method;
 
 /* `f` includes the value of `prox`; `g` is the gradient of the smooth part. */
@@ -108,6 +116,10 @@ struct ol_run {
   const double *estimate; /* the gradient estimate last used; NULL for the exact gradient */
   const double *averaged; /* what `output = "average"` takes the mean of; NULL for the iterate */
 
+  /* A method that has classified the point it ends on may leave that here, and set `classified`. */
+  ol_classification point;
+  bool classified;
+
   ol_outcome outcome;
   const char *reason; /* a string constant */
   char message[480];
@@ -124,8 +136,17 @@ void ol_run_keep(ol_run *run, const char *name, ol_dtype dtype, int64_t count, v
 
 /* Fills in `f`, `g` and `evaluated`, unless that is done. */
 ol_status ol_run_evaluate(ol_run *run, ol_iterate *point, ol_error *err);
+/* The same for `here`, off the counters: for the driver's tests, where the method has no use for
+ * it. */
+ol_status ol_run_evaluate_unbilled(ol_run *run, ol_error *err);
 /* The value alone, with that of `prox`. */
 ol_status ol_run_value(ol_run *run, const double *x, double *f, ol_error *err);
+
+/* For methods that take their gradient at a point ahead of the iterate. The first evaluates that
+ * point, and ends the run if it is not finite. The second follows the step: it evaluates the new
+ * `here` for the driver's tests, if the gradient ahead promises success and otherwise seldom. */
+ol_status ol_run_evaluate_ahead(ol_run *run, ol_iterate *ahead, ol_error *err);
+ol_status ol_run_evaluate_if_promising(ol_run *run, const ol_iterate *ahead, ol_error *err);
 
 /* Makes `trial` the iterate, by swapping it with `here`. Pass false if its `f` and `g` are not
  * set: the driver computes them when they are needed. Read run->here.x afresh afterwards. */
@@ -138,7 +159,7 @@ static inline void ol_run_advance(ol_run *run, bool evaluated) {
   run->iteration++;
 }
 
-/* In place of ol_run_advance, for a method that has `read_x`. */
+/* In place of ol_run_advance, for a method with OL_HOLDS_ITERATE. */
 static inline void ol_run_count_steps(ol_run *run, int64_t steps) {
   run->iteration += steps;
   run->here.evaluated = false;
@@ -147,6 +168,10 @@ static inline void ol_run_count_steps(ol_run *run, int64_t steps) {
 /* The `lr` of the coming update, number iteration + 1. Only if `has_lr`. */
 ol_status ol_run_lr(ol_run *run, double *lr, ol_error *err);
 bool ol_run_lr_is_constant(const ol_run *run);
+
+/* Classifies an evaluated point into run->point, on the face that the prox or set leaves open. */
+ol_status ol_run_classify(ol_run *run, const ol_iterate *point, ol_classify_options options,
+                          ol_error *err);
 
 /* ---- Ending ---- */
 
@@ -161,7 +186,8 @@ ol_status ol_run_test_gradient(ol_run *run, ol_error *err);
 
 /* For a method that can make no more progress from `here`, which is evaluated: converged if no
  * `tol` was given and rounding explains the gradient that is left, and otherwise stalled. `why`
- * starts the message: "the line search found no lower point". */
+ * starts the message: "the line search found no lower point". The run goes on if a callback turns
+ * out to have changed the objective. */
 ol_status ol_run_give_up(ol_run *run, const char *why, ol_error *err);
 
 /* Whether a value is so far below the start's that the driver will call the problem unbounded. */

@@ -1,0 +1,124 @@
+/* A run's result as a Lua table. */
+#include "bind/curvature/classification.h"
+#include "bind/solve/solver.h"
+#include "kernels/vector.h"
+
+void olb_push_library(lua_State *L, const char *module, const char *member) {
+  luaL_getsubtable(L, LUA_REGISTRYINDEX, LUA_LOADED_TABLE);
+  if (lua_getfield(L, -1, module) != LUA_TTABLE) {
+    lua_pop(L, 1);
+    lua_getglobal(L, "require");
+    lua_pushstring(L, module);
+    lua_call(L, 1, 1);
+  }
+  lua_getfield(L, -1, member);
+  lua_replace(L, -3);
+  lua_pop(L, 1);
+}
+
+static void set_number(lua_State *L, const char *name, double value) {
+  lua_pushnumber(L, value);
+  lua_setfield(L, -2, name);
+}
+
+static void set_integer(lua_State *L, const char *name, int64_t value) {
+  lua_pushinteger(L, value);
+  lua_setfield(L, -2, name);
+}
+
+static void set_string(lua_State *L, const char *name, const char *value) {
+  lua_pushstring(L, value);
+  lua_setfield(L, -2, name);
+}
+
+static void set_boolean(lua_State *L, const char *name, bool value) {
+  lua_pushboolean(L, value);
+  lua_setfield(L, -2, name);
+}
+
+static void push_evals(lua_State *L, const ol_evals *evals) {
+  lua_createtable(L, 0, 5);
+  set_integer(L, "value", evals->value);
+  set_integer(L, "grad", evals->grad);
+  set_integer(L, "hvp", evals->hvp);
+  set_integer(L, "hessian", evals->hessian);
+  set_integer(L, "samples", evals->samples);
+}
+
+/* Pushes the history's columns from `first`, as many as `shape` takes. */
+static void push_columns(lua_State *L, const ol_history *history, int64_t first,
+                         const ol_shape *shape) {
+  int64_t width = shape->rank == 2 ? shape->dim[1] : 1;
+  double *to = ol_tensor_data(olb_new_tensor(L, OL_FLOAT64, shape));
+  for (int64_t row = 0; row < shape->dim[0]; row++)
+    for (int64_t i = 0; i < width; i++)
+      *to++ = history->rows[row * history->width + first + i];
+}
+
+static void push_history(lua_State *L, const olb_solver *solver, int64_t rows) {
+  const ol_driver *driver = &solver->driver;
+  const ol_history *history = &driver->history;
+  int64_t metrics = driver->requests.metric_count;
+  lua_createtable(L, 0, 8);
+  for (int column = 0; column < OL_HISTORY_COLUMNS; column++)
+    if (column != OL_HISTORY_BATCH_VALUE || !isnan(driver->run.batch_value)) {
+      push_columns(L, history, column, OL_VECTOR_SHAPE(rows));
+      lua_setfield(L, -2, ol_history_names[column]);
+    }
+  for (int64_t i = 0; i < metrics; i++) {
+    olb_push_kept(L, solver, "metric_names");
+    lua_rawgeti(L, -1, i + 1);
+    push_columns(L, history, OL_HISTORY_COLUMNS + i, OL_VECTOR_SHAPE(rows));
+    lua_rawset(L, -4);
+    lua_pop(L, 1);
+  }
+  if (driver->requests.record_x) {
+    push_columns(L, history, OL_HISTORY_COLUMNS + metrics, OL_MATRIX_SHAPE(rows, driver->run.n));
+    lua_setfield(L, -2, "x");
+  }
+}
+
+static void set_verdict(lua_State *L, const ol_run *run) {
+  bool running = run->outcome == OL_RUNNING;
+  set_string(L, "status", ol_outcome_names[running ? OL_STOPPED : run->outcome]);
+  set_boolean(L, "converged", run->outcome == OL_CONVERGED);
+  set_string(L, "reason", running ? "paused" : run->reason);
+  set_string(L, "message", running ? "the run has not ended, and can go on" : run->message);
+}
+
+void olb_push_result(lua_State *L, olb_solver *solver) {
+  ol_driver *driver = &solver->driver;
+  const ol_problem *problem = driver->run.problem;
+  ol_result result;
+  ol_error err;
+  olb_activity before = solver->activity;
+  olb_enter(L);
+  solver->activity = OLB_BUSY;
+  ol_status status = ol_driver_result(driver, &result, &err);
+  solver->activity = before;
+  olb_check(L, status, &err);
+
+  lua_createtable(L, 0, 16);
+  olb_push_point(L, solver->layout, OL_FLOAT64, result.point->x);
+  lua_setfield(L, -2, "x");
+  set_number(L, "value", result.point->f);
+  set_number(L, "grad_norm", result.point->grad_norm);
+  set_verdict(L, &driver->run);
+  set_string(L, "method", driver->method->name);
+  set_integer(L, "iterations", driver->run.iteration);
+  set_number(L, "seconds", ol_driver_seconds(driver));
+  push_evals(L, &result.evals);
+  lua_setfield(L, -2, "evals");
+  push_history(L, solver, result.history_rows);
+  lua_setfield(L, -2, "history");
+  if (result.classification) {
+    olb_push_classification(L, solver->layout, result.classification);
+    lua_setfield(L, -2, "point");
+  }
+  const char *obstacle =
+      problem->kind->why_not_replayed ? problem->kind->why_not_replayed(problem) : NULL;
+  set_boolean(L, "replayed", !obstacle);
+  set_string(L, "why_not_replayed", obstacle);
+  olb_push_library(L, "optlua.solve.result", "metatable");
+  lua_setmetatable(L, -2);
+}

@@ -1,0 +1,58 @@
+/* A run as a Lua value, and what the files of this folder share. */
+#pragma once
+
+#include "bind/point.h"
+#include "solve/checkpoint.h"
+
+typedef enum { OLB_IDLE, OLB_BUSY, OLB_IN_CALLBACK } olb_activity;
+
+typedef struct {
+  ol_driver driver; /* first: the driver's callbacks find the solver from it */
+  olb_context *context;
+  const olb_layout *layout;
+  olb_activity activity;
+  bool user_defined;      /* the method is written in Lua */
+  const char *checkpoint; /* its path, or NULL */
+  double next_save;       /* in the run's seconds, as is the next */
+  double next_bar;        /* infinite if there is to be no progress bar */
+  bool bar_shown;
+} olb_solver;
+
+extern const olb_class olb_solver_class;
+
+/* Makes a solver, from arguments at absolute stack positions, and resumes it from its checkpoint.
+ */
+olb_solver *olb_push_solver(lua_State *L, int problem, int x0, int options);
+
+/* A solver keeps the Lua values that it needs under names. The second pops the value. */
+int olb_push_kept(lua_State *L, const olb_solver *solver, const char *name);
+void olb_keep(lua_State *L, const olb_solver *solver, const char *name);
+
+/* Runs for some steps, with Ctrl-C, checkpoints and the progress bar. */
+void olb_run_solver(lua_State *L, olb_solver *solver, int64_t steps);
+void olb_push_result(lua_State *L, olb_solver *solver);
+
+/* The driver's requests. */
+ol_status olb_call_back(ol_driver *driver, bool *stop, ol_error *err);
+ol_status olb_take_metrics(ol_driver *driver, const double *x, double *values, ol_error *err);
+ol_status olb_pulse(ol_driver *driver, ol_error *err);
+
+void olb_save_solver(lua_State *L, olb_solver *solver, const char *path);
+void olb_restore_solver(lua_State *L, olb_solver *solver, const char *path);
+/* Pushes an empty bundle that lives as long as the value does. */
+ol_bundle *olb_push_bundle(lua_State *L);
+
+/* The method that the options name, or else `otherwise`. Pushes a value that it lives as long as.
+ */
+const ol_method *olb_push_method_option(lua_State *L, int options, const char *otherwise);
+/* Says so if an option belongs to other methods than this one. */
+void olb_refuse_foreign_options(lua_State *L, int options, const ol_method *method);
+/* Pushes the table of methods written in Lua: by name, and their names in order. */
+void olb_push_user_methods(lua_State *L);
+
+/* Methods written in Lua. The first keeps the options at `options`, before the driver starts. */
+bool olb_is_user_method(const ol_method *method);
+void olb_prepare_user_method(lua_State *L, olb_solver *solver, int options);
+
+/* Pushes a member of a module of optlua's own Lua. */
+void olb_push_library(lua_State *L, const char *module, const char *member);

@@ -1,0 +1,212 @@
+#include "solve/line_search.h"
+
+#include "kernels/vector.h"
+#include "solve/driver.h"
+
+static const double SUFFICIENT_DECREASE = 1e-4;
+
+/* Enough to shrink a step across the whole range of doubles, and then to refine it. */
+enum { MOST_TRIALS = 400, MOST_REFINEMENTS = 20 };
+
+double ol_first_step_length(const ol_run *run) {
+  return fmax(1, 1e-3 * ol_norm(run->n, run->here.x));
+}
+
+/* A value near 0 may be a difference of large terms. The start hints at their size, but a real rise
+ * can be that small too, so the hint is used only for very short steps. */
+bool ol_rise_is_rounding(const ol_run *run, const ol_iterate *from) {
+  double rise = fabs(run->trial.f - from->f), epsilon = run->problem->epsilon;
+  const ol_driver *driver = (const ol_driver *)run;
+  if (rise <= driver->coarse_epsilon * fabs(from->f))
+    return true;
+  return rise <= 16 * epsilon * driver->scales.value &&
+         ol_distance(run->n, run->trial.x, from->x) <= cbrt(epsilon) * ol_norm(run->n, from->x);
+}
+
+/* One point of the line. */
+typedef struct {
+  double step, f, slope;
+  bool finite;
+  bool lower; /* it has the sufficient decrease */
+  bool bent;  /* a bound has stopped some variable on the way */
+} sample;
+
+/* In a box: the slope along the variables that still move, and the first-order change so far. */
+static void follow_bends(const ol_run *run, const double *direction, sample *at, double *change) {
+  const ol_prox *box = run->prox;
+  const double *x = run->trial.x;
+  at->slope = *change = 0;
+  for (int64_t i = 0; i < run->n; i++) {
+    bool stopped =
+        direction[i] < 0 ? x[i] <= box->low[i] : direction[i] > 0 && x[i] >= box->high[i];
+    at->bent |= stopped;
+    at->slope += (stopped ? 0 : direction[i]) * run->trial.g[i];
+    *change += (x[i] - run->here.x[i]) * run->here.g[i];
+  }
+}
+
+static bool has_moved(const ol_run *run, const ol_iterate *from) {
+  return memcmp(run->trial.x, from->x, (size_t)run->n * sizeof(double)) != 0;
+}
+
+static void place_trial(ol_run *run, const ol_search *search, double step) {
+  ol_combine(run->n, 1, run->here.x, step, search->direction, run->trial.x);
+  if (run->prox && ol_prox_is_set(run->prox))
+    ol_project(run->prox, run->trial.x, NULL);
+  run->trial.evaluated = false;
+}
+
+/* Where values say nothing, the slope shows the decrease of a parabola (Hager and Zhang, 2005). */
+static ol_status take_sample(ol_run *run, const ol_search *search, double step, sample *at,
+                             ol_error *err) {
+  OL_TRY(ol_run_evaluate(run, &run->trial, err));
+  *at = (sample){.step = step, .f = run->trial.f};
+  double change = step * search->slope;
+  if (run->prox && run->prox->form == OL_SET_BOX)
+    follow_bends(run, search->direction, at, &change);
+  else
+    at->slope = ol_dot(run->n, run->trial.g, search->direction);
+  at->finite = isfinite(at->f) && isfinite(at->slope);
+  if (!at->finite || !(change < 0))
+    return OL_OK;
+  if (ol_rise_is_rounding(run, &run->here)) {
+    at->f = run->here.f + step * (search->slope + at->slope) / 2;
+    at->lower = at->slope <= -0.8 * search->slope;
+  } else {
+    at->lower = at->f - run->here.f <= SUFFICIENT_DECREASE * change;
+  }
+  return OL_OK;
+}
+
+/* Where the cubic through two samples is least, as a share of the way from `a` to `b`; or NaN. */
+static double cubic_minimizer(const sample *a, const sample *b) {
+  double width = b->step - a->step, scale = fmax(fabs(a->slope), fabs(b->slope)) * fabs(width);
+  double from = a->slope * width / scale, to = b->slope * width / scale;
+  double bulge = from + to - 3 * (b->f - a->f) / scale, root = sqrt(bulge * bulge - from * to);
+  return 1 - (to + root - bulge) / (to - from + 2 * root);
+}
+
+/* The next step between the best sample and one that is too far. A first guess that was wrong by
+ * many powers of ten is corrected ever faster. */
+static double step_between(const sample *best, const sample *far, int misses) {
+  double least = best->step == 0 && misses > 2 ? exp2(-(double)ol_min(2 * misses, 60)) : 0.1;
+  double share = far->finite ? cubic_minimizer(best, far) : misses > 2 ? least : 0.5;
+  if (isnan(share))
+    share = 0.5;
+  else if (misses > 8)
+    share = least;
+  return best->step + fmin(fmax(share, least), 0.9) * (far->step - best->step);
+}
+
+/* Nocedal and Wright's bracketing and zoom (Numerical Optimization, section 3.5), as one loop. */
+ol_status ol_wolfe_search(ol_run *run, ol_search *search, double flatness, double longest,
+                          ol_error *err) {
+  sample best = {.f = run->here.f, .slope = search->slope}, far = {0}, at = {0};
+  bool bracketed = false;
+  double step = fmin(search->step, longest), growth = 4;
+  int misses = 0, refinements = 0;
+  for (int trials = 0; trials < MOST_TRIALS && refinements < MOST_REFINEMENTS; trials++) {
+    place_trial(run, search, step);
+    if (has_moved(run, &run->here)) {
+      OL_TRY(take_sample(run, search, step, &at, err));
+      if (at.lower && at.f <= best.f) {
+        if (fabs(at.slope) <= -flatness * search->slope || at.bent ||
+            ol_run_is_unbounded(run, at.f)) {
+          best = at;
+          break;
+        }
+        if (at.slope * (at.step - best.step) > 0) {
+          far = best;
+          bracketed = true;
+        }
+        best = at;
+      } else if (run->trial.f == -INFINITY && ol_all_finite(run->n, run->trial.x)) {
+        best = at;
+        break;
+      } else {
+        far = at;
+        bracketed = true;
+      }
+    } else if (bracketed) {
+      break;
+    }
+    if (bracketed) {
+      misses = best.step == 0 ? misses + 1 : 0;
+      refinements += best.step > 0;
+      step = step_between(&best, &far, misses);
+      if (step == best.step || step == far.step)
+        break;
+    } else if (step < longest && isfinite(step * growth)) {
+      step = fmin(step * growth, longest);
+      growth *= trials < 2 ? 1 : 2;
+    } else {
+      break;
+    }
+  }
+  search->step = best.step;
+  if (best.step == 0 || (best.step == at.step && run->trial.evaluated))
+    return OL_OK;
+  place_trial(run, search, best.step);
+  return ol_run_evaluate(run, &run->trial, err);
+}
+
+ol_status ol_backtrack(ol_run *run, ol_search *search, ol_error *err) {
+  return ol_wolfe_search(run, search, INFINITY, search->step, err);
+}
+
+ol_status ol_try_gradient_step(ol_run *run, const ol_iterate *from, double step, ol_error *err) {
+  ol_combine(run->n, 1, from->x, -step, from->g, run->trial.x);
+  run->trial.evaluated = false;
+  return run->prox ? ol_prox_apply(run->prox, run->trial.x, step, err) : OL_OK;
+}
+
+/* The smooth part's curvature along the move to `trial`, times `step`: at most 1 if the step is
+ * short enough. It comes from values, or from gradients where values are lost in rounding. */
+static ol_status measure_overshoot(ol_run *run, const ol_iterate *from, double step,
+                                   bool with_gradient, double *overshoot, ol_error *err) {
+  ol_iterate *trial = &run->trial;
+  double *move = ol_driver_of(run)->scratch, penalty = 0, penalty_before = 0;
+  OL_TRY(with_gradient ? ol_run_evaluate(run, trial, err)
+                       : ol_run_value(run, trial->x, &trial->f, err));
+  if (run->prox) {
+    OL_TRY(ol_prox_value(run->prox, trial->x, &penalty, err));
+    OL_TRY(ol_prox_value(run->prox, from->x, &penalty_before, err));
+  }
+  ol_subtract(run->n, trial->x, from->x, move);
+  double length = ol_norm(run->n, move), slope = ol_dot(run->n, from->g, move);
+  double excess = (trial->f - penalty) - (from->f - penalty_before) - slope;
+  if (isfinite(trial->f) && ol_rise_is_rounding(run, from)) {
+    OL_TRY(ol_run_evaluate(run, trial, err));
+    excess = (ol_dot(run->n, trial->g, move) - slope) / 2;
+  }
+  bool finite = !trial->evaluated || ol_all_finite(run->n, trial->g);
+  *overshoot = finite || trial->f == -INFINITY ? 2 * (excess / length) * (step / length) : NAN;
+  return OL_OK;
+}
+
+ol_status ol_search_gradient_step(ol_run *run, const ol_iterate *from, ol_gradient_search *search,
+                                  ol_error *err) {
+  bool guessed = search->step == 0, shortened = false;
+  double step = guessed ? ol_first_step_length(run) / ol_norm(run->n, from->g) : search->step;
+  step = isfinite(step) ? step : 1;
+  search->step = search->next_step = 0;
+  for (int trials = 0; trials < MOST_TRIALS && step > 0 && isfinite(step); trials++) {
+    OL_TRY(ol_try_gradient_step(run, from, step, err));
+    if (!has_moved(run, from)) {
+      if (shortened || trials >= 16)
+        break;
+      step *= 8;
+      continue;
+    }
+    double overshoot;
+    OL_TRY(measure_overshoot(run, from, step, search->with_gradient, &overshoot, err));
+    if (overshoot <= 1 + 1e-9) {
+      run->mapping_step = search->step = step;
+      search->next_step = step * (overshoot <= 0 ? 8 : fmin(fmax(0.9 / overshoot, 1), 2));
+      break;
+    }
+    shortened = true;
+    step *= trials < 4 ? 0.5 : isfinite(overshoot) ? fmin(fmax(1 / overshoot, 1e-3), 0.5) : 0.1;
+  }
+  return OL_OK;
+}

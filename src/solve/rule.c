@@ -1,0 +1,102 @@
+#include "solve/rule.h"
+
+#include "core/threads.h"
+#include "kernels/vector_kernels.h"
+
+#include <math.h>
+
+/* An update does more for each entry than a plain vector operation, so it pays to split sooner. */
+enum { UPDATE_GRAIN = 1 << 13 };
+
+static bool is_adaptive(const ol_rule *rule) { return rule->form >= OL_UPDATE_RMS; }
+
+void ol_updater_start(ol_updater *updater, const ol_rule *rule, int64_t n, ol_dtype dtype,
+                      bool proximal, ol_state *state) {
+  ol_update *update = &updater->update;
+  updater->rule = rule;
+  updater->n = n;
+  updater->dtype = dtype;
+  updater->kernel = ol_update_kernels(dtype)->apply[rule->form];
+  updater->beta_power[0] = updater->beta_power[1] = 1;
+  ol_state_keep(state, "beta_power", OL_FLOAT64, 2, updater->beta_power);
+  if (rule->form != OL_UPDATE_PLAIN && rule->form != OL_UPDATE_RMS)
+    ol_state_take(state, "m", dtype, n, &update->m);
+  if (is_adaptive(rule))
+    ol_state_take(state, "v", dtype, n, &update->v);
+  if (rule->form == OL_UPDATE_AMSGRAD)
+    ol_state_take(state, "v_max", dtype, n, &update->v_max);
+  if (proximal && is_adaptive(rule))
+    updater->steps = ol_pool_doubles(state->pool, n);
+}
+
+void ol_updater_begin(ol_updater *updater, double lr) {
+  ol_update *update = &updater->update;
+  update->lr = lr;
+  update->eps = updater->eps;
+  update->l2 = updater->weight_decay;
+  update->shrink = 1;
+  if (updater->rule->prepare)
+    updater->rule->prepare(updater, update);
+}
+
+typedef struct {
+  const ol_updater *updater;
+  ol_update_part part;
+} split_update;
+
+static void apply_share(void *context, int64_t first, int64_t last, int worker) {
+  (void)worker;
+  const split_update *job = context;
+  job->updater->kernel(&job->updater->update, &job->part, first, last);
+}
+
+void ol_updater_apply_part(const ol_updater *updater, int64_t offset, int64_t count, const void *x,
+                           const void *g, void *next) {
+  split_update job = {updater, {x, g, next, offset}};
+  if (count < 2 * UPDATE_GRAIN)
+    apply_share(&job, 0, count, 0);
+  else
+    ol_parallel(ol_workers_for(count, UPDATE_GRAIN), count, apply_share, &job);
+}
+
+void ol_updater_apply(ol_updater *updater, double lr, const void *x, const void *g, void *next) {
+  ol_updater_begin(updater, lr);
+  ol_updater_apply_part(updater, 0, updater->n, x, g, next);
+}
+
+static double state_at(const ol_updater *updater, const void *state, int64_t i) {
+  return updater->dtype == OL_FLOAT32 ? ((const float *)state)[i] : ((const double *)state)[i];
+}
+
+/* How far a steady gradient of 1 moves entry i in a step. */
+static double adaptive_step(const ol_updater *updater, int64_t i) {
+  const ol_update *update = &updater->update;
+  double square = state_at(updater, update->v_max ? update->v_max : update->v, i), gain;
+  if (updater->rule->form == OL_UPDATE_ADADELTA)
+    gain = sqrt((state_at(updater, update->m, i) + update->eps) / (square + update->eps));
+  else
+    gain =
+        (updater->bias_correction ? 1 - updater->beta_power[0] : 1) / (sqrt(square) + update->eps);
+  return isnormal(gain) ? update->lr * gain : update->lr;
+}
+
+ol_status ol_updater_apply_prox(ol_updater *updater, const ol_prox *prox, double *x,
+                                ol_error *err) {
+  const ol_update *update = &updater->update;
+  if (update->lr == 0)
+    return OL_OK;
+  if (!is_adaptive(updater->rule) || prox->form == OL_SET_BOX) {
+    double gain =
+        updater->rule->form == OL_UPDATE_MOMENTUM ? update->take1 / (1 - update->keep1) : 1;
+    return ol_prox_apply(prox, x, update->lr * gain, err);
+  }
+  for (int64_t i = 0; i < prox->size; i++)
+    updater->steps[i] = adaptive_step(updater, i);
+  ol_prox_apply_scaled(prox, x, updater->steps);
+  return OL_OK;
+}
+
+void ol_updater_look_ahead(const ol_updater *updater, double lr, const void *x, void *ahead) {
+  ol_vector_kernels(updater->dtype)
+      ->combine(updater->n, 1, x, -lr * updater->momentum, updater->update.m, ahead);
+}

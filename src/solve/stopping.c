@@ -1,0 +1,305 @@
+/* The tests that end a run.
+ *
+ * Without a `tol`, a point has converged when each entry of its gradient is no larger than the
+ * change that rounding x would make in it. Two probes nearby measure that change, so the test knows
+ * nothing of the scale or the offset of the objective, or of how large the gradient once was. */
+#include "solve/driver.h"
+
+#include "kernels/vector.h"
+
+#include <inttypes.h>
+
+/* Rounding units of gradient that pass while a method still makes progress. */
+static const double TIGHT_FLOOR = 8;
+
+/* Iterations without progress after which a looser floor is tried, and after which a search gives
+ * up. A long run has shown itself to be slow, and gets longer. */
+enum { FIRST_PATIENCE = 16, LAST_PATIENCE = 1024 };
+
+ol_status ol_driver_measure(ol_driver *driver, ol_iterate *point, ol_error *err) {
+  const ol_run *run = &driver->run;
+  point->grad_norm = ol_norm(run->n, point->g);
+  if (!run->prox || !isfinite(point->grad_norm))
+    return OL_OK;
+  OL_TRY(ol_prox_mapping(run->prox, run->n, point->x, point->g, run->mapping_step, driver->scratch,
+                         err));
+  point->grad_norm = ol_norm(run->n, driver->scratch);
+  return OL_OK;
+}
+
+/* Each unknown's size. One on its way to 0 keeps that of the start, or it would never arrive. */
+static double size_of(const ol_run *run, int64_t i, double largest_start) {
+  double start = run->x0[i] != 0 ? fabs(run->x0[i]) : largest_start > 0 ? largest_start : 1;
+  return fmax(fabs(run->here.x[i]), fmin(start, 1));
+}
+
+/* How much each entry of the gradient changes, at most, for a change of x by its own size. */
+static ol_status probe_sensitivity(ol_driver *driver, double *sensitivity, double *size_norm,
+                                   ol_error *err) {
+  ol_run *run = &driver->run;
+  int64_t n = run->n, samples = run->problem->evals.samples;
+  double *x = driver->scratch, *g = x + n, reach = cbrt(run->problem->epsilon);
+  double largest_start = ol_max_abs(n, run->x0);
+  for (int64_t i = 0; i < n; i++)
+    x[i] = size_of(run, i, largest_start);
+  *size_norm = ol_norm(n, x);
+  ol_fill(n, 0, sensitivity);
+  ol_rng pattern = ol_rng_seeded(0);
+  for (int probe = 0; probe < 2; probe++) {
+    /* Uneven moves, so that a row of the Hessian does not cancel. The first goes away from 0,
+     * where many domains end. */
+    ol_rng_fill_uniform(&pattern, n, g);
+    for (int64_t i = 0; i < n; i++) {
+      double away = copysign(reach * (0.5 + g[i] / 2), run->here.x[i]);
+      x[i] = run->here.x[i] + (probe && i % 2 == 0 ? -away : away) * size_of(run, i, largest_start);
+    }
+    if (run->prox && run->prox->form == OL_SET_BOX)
+      ol_project(run->prox, x, NULL);
+    OL_TRY(ol_gradient(run->problem, x, NULL, g, err));
+    if (ol_all_finite(n, g))
+      for (int64_t i = 0; i < n; i++)
+        sensitivity[i] = fmax(sensitivity[i], fabs(g[i] - run->here.g[i]) / reach);
+  }
+  run->problem->evals.samples = samples; /* a test is no part of the method's textbook cost */
+  return OL_OK;
+}
+
+/* The gradient at `here` as a share of its sensitivity: a backward error. */
+static ol_status relative_gradient(ol_driver *driver, double *share, ol_error *err) {
+  const ol_run *run = &driver->run;
+  int64_t n = run->n;
+  const double *g = run->here.g, *residual = g;
+  double *sensitivity = driver->scratch + 2 * n, size_norm;
+  OL_TRY(probe_sensitivity(driver, sensitivity, &size_norm, err));
+  if (run->prox) {
+    /* The gradient itself is balanced by the prox's force, and has rounding of its own. */
+    for (int64_t i = 0; i < n; i++)
+      sensitivity[i] += fabs(g[i]);
+    double whole = ol_norm(n, sensitivity), step = whole > 0 ? size_norm / whole : 1;
+    OL_TRY(ol_prox_mapping(run->prox, n, run->here.x, g, step, driver->scratch, err));
+    residual = driver->scratch;
+    if (!ol_prox_is_separable(run->prox)) {
+      *share = ol_norm(n, residual) * step / size_norm;
+      return OL_OK;
+    }
+  }
+  *share = 0;
+  for (int64_t i = 0; i < n; i++)
+    if (residual[i] != 0)
+      *share = fmax(*share, fabs(residual[i]) / sensitivity[i]);
+  return OL_OK;
+}
+
+static const char *gradient_name(const ol_run *run) {
+  return run->prox ? "gradient mapping" : "gradient";
+}
+
+static void finish_at_precision(ol_run *run) {
+  ol_run_finish(run, OL_CONVERGED, "precision", "the %s (norm %.3g) is as small as rounding allows",
+                gradient_name(run), run->here.grad_norm);
+}
+
+/* For a method that has stopped getting better: allows for rounding that has piled up. */
+static ol_status test_loose_floor(ol_driver *driver, ol_error *err) {
+  ol_run *run = &driver->run;
+  double share;
+  OL_TRY(relative_gradient(driver, &share, err));
+  if (share <= pow(ol_gradient_epsilon(run->problem), 0.7))
+    finish_at_precision(run);
+  return OL_OK;
+}
+
+static ol_status test_tight_floor(ol_driver *driver, ol_error *err) {
+  ol_run *run = &driver->run;
+  double share, floor = TIGHT_FLOOR * ol_gradient_epsilon(run->problem);
+  OL_TRY(relative_gradient(driver, &share, err));
+  if (share <= floor)
+    finish_at_precision(run);
+  else if (run->here.grad_norm == 0)
+    driver->scales.probe_below = -1;
+  else
+    driver->scales.probe_below = run->here.grad_norm * fmin(fmax(floor / share, 1e-6), 0.25);
+  return OL_OK;
+}
+
+/* The objective may have changed under the method, which would explain its failure. */
+static ol_status recheck_objective(ol_driver *driver, bool *changed, ol_error *err) {
+  ol_run *run = &driver->run;
+  double f;
+  ol_evals evals = run->problem->evals;
+  OL_TRY(ol_run_value(run, run->here.x, &f, err));
+  if (!run->problem->kind->why_not_replayed || !run->problem->kind->why_not_replayed(run->problem))
+    run->problem->evals = evals; /* unseen by the user, so a run counts the same when stepped */
+  driver->disturbed = false;
+  *changed = fabs(f - run->here.f) > driver->coarse_epsilon * (fabs(f) + driver->scales.value);
+  if (!*changed)
+    return OL_OK;
+  run->here.evaluated = false;
+  driver->counts.examined = false;
+  driver->scales.value = NAN;
+  if (driver->method->forget)
+    driver->method->forget(run, driver->self);
+  return ol_run_evaluate(run, &run->here, err);
+}
+
+ol_status ol_run_give_up(ol_run *run, const char *why, ol_error *err) {
+  ol_driver *driver = ol_driver_of(run);
+  bool changed = false;
+  if (driver->disturbed)
+    OL_TRY(recheck_objective(driver, &changed, err));
+  if (changed)
+    return OL_OK;
+  OL_TRY(ol_driver_measure(driver, &run->here, err));
+  double tol = run->settings.tol;
+  if (isnan(tol))
+    OL_TRY(test_loose_floor(driver, err));
+  else
+    ol_driver_test_goals(driver, &run->here);
+  if (run->outcome != OL_RUNNING)
+    return OL_OK;
+  if (isnan(tol))
+    ol_run_finish(run, OL_STALLED, "progress",
+                  "%s, and the %s (norm %.3g) is larger than rounding explains", why,
+                  gradient_name(run), run->here.grad_norm);
+  else
+    ol_run_finish(run, OL_STALLED, "progress", "%s, and the %s (norm %.3g) is above tol = %.3g",
+                  why, gradient_name(run), run->here.grad_norm, tol);
+  return OL_OK;
+}
+
+static bool makes_progress(ol_driver *driver) {
+  const ol_iterate *here = &driver->run.here;
+  bool flatter = here->grad_norm < 0.999 * driver->scales.least_grad_norm;
+  double epsilon = driver->run.problem->epsilon;
+  double noise =
+      driver->coarse_epsilon * fabs(here->f) + epsilon * epsilon * epsilon * driver->scales.value;
+  bool lower = here->f < driver->scales.marked_value - noise;
+  if (flatter)
+    driver->scales.least_grad_norm = here->grad_norm;
+  if (lower)
+    driver->scales.marked_value = here->f;
+  return flatter || lower;
+}
+
+/* A fixed step may wander for long and is never given up on; it is tested once it stands still. */
+static ol_status test_idleness(ol_driver *driver, ol_error *err) {
+  ol_run *run = &driver->run;
+  if (makes_progress(driver)) {
+    driver->counts.improved_at = run->iteration;
+    driver->counts.patience = FIRST_PATIENCE + run->iteration / 16;
+  }
+  int64_t idle = run->iteration - driver->counts.improved_at;
+  if (idle < driver->counts.patience)
+    return OL_OK;
+  driver->counts.patience = 2 * idle;
+  if (run->flags & OL_FIXED_STEP) {
+    if (ol_distance(run->n, run->here.x, run->trial.x) >
+        sqrt(run->problem->epsilon) * (ol_norm(run->n, run->here.x) + ol_norm(run->n, run->x0)))
+      return OL_OK;
+  } else if (idle >= LAST_PATIENCE + driver->counts.improved_at / 2) {
+    return ol_run_give_up(run, "neither the value nor the gradient gets smaller any more", err);
+  }
+  return isnan(run->settings.tol) ? test_loose_floor(driver, err) : OL_OK;
+}
+
+static void test_tol(ol_run *run, const ol_iterate *point) {
+  if (point->grad_norm <= run->settings.tol &&
+      (run->settings.tol > 0 || !(run->flags & OL_FIXED_STEP)))
+    ol_run_finish(run, OL_CONVERGED, "gradient", "the %s (norm %.3g) is within tol = %.3g",
+                  gradient_name(run), point->grad_norm, run->settings.tol);
+}
+
+static void test_target(ol_run *run, const ol_iterate *point) {
+  if (point->f <= run->settings.target)
+    ol_run_finish(run, OL_CONVERGED, "target", "the value %.10g has reached target = %.10g",
+                  point->f, run->settings.target);
+}
+
+void ol_driver_test_goals(ol_driver *driver, const ol_iterate *point) {
+  test_tol(&driver->run, point);
+  test_target(&driver->run, point);
+}
+
+ol_status ol_run_test_gradient(ol_run *run, ol_error *err) {
+  ol_driver *driver = ol_driver_of(run);
+  if (!isnan(run->settings.tol)) {
+    test_tol(run, &run->here);
+    if (run->flags & OL_FIXED_STEP)
+      return OL_OK;
+  } else if (run->here.grad_norm == 0 && !run->prox) {
+    ol_run_finish(run, OL_CONVERGED, "gradient", "the gradient is exactly 0");
+  } else if (run->here.grad_norm <= driver->scales.probe_below) {
+    OL_TRY(test_tight_floor(driver, err));
+  }
+  return run->outcome == OL_RUNNING ? test_idleness(driver, err) : OL_OK;
+}
+
+bool ol_run_is_unbounded(const ol_run *run, double f) {
+  return f <= ((const ol_driver *)run)->scales.unbounded_below && !(run->flags & OL_MINIMAX);
+}
+
+void ol_driver_finish_nonfinite(ol_driver *driver, const ol_iterate *point) {
+  ol_run *run = &driver->run;
+  bool has_place = ol_all_finite(run->n, point->x);
+  if (has_place && ol_run_is_unbounded(run, point->f) && run->iteration > 0) {
+    ol_run_finish(run, OL_UNBOUNDED, "unbounded", "the value fell to %g at iteration %" PRId64,
+                  point->f, run->iteration);
+    return;
+  }
+  char cause[240] = "";
+  if (has_place && run->problem->kind->explain_nonfinite)
+    run->problem->kind->explain_nonfinite(run->problem, point->x, cause, sizeof cause);
+  const char *what = !has_place ? "point" : isfinite(point->f) ? "gradient" : "value";
+  double culprit = !has_place           ? ol_norm(run->n, point->x)
+                   : isfinite(point->f) ? point->grad_norm
+                                        : point->f;
+  bool diverged = run->iteration > 0 && run->has_lr && !isnan(culprit);
+  ol_run_finish(run, OL_NONFINITE, what, "the %s is %s at iteration %" PRId64 "%s%s%s", what,
+                isnan(culprit) ? "NaN" : "infinite", run->iteration, *cause ? ": " : "", cause,
+                diverged ? "; a smaller lr may help" : "");
+}
+
+static void take_scales(ol_driver *driver) {
+  const ol_run *run = &driver->run;
+  const ol_iterate *here = &run->here;
+  double size = ol_norm(run->n, here->x), slope = ol_norm(run->n, here->g);
+  double fall = run->problem->dtype == OL_FLOAT32 ? 1e20 : 1e100;
+  driver->scales.value = fabs(here->f) + slope * size;
+  /* At a stationary start of value 0 there is no scale to go by. */
+  double span = driver->scales.value + slope;
+  driver->scales.unbounded_below = fmin(here->f - fall * (span > 0 ? span : 1), -1e30 * span);
+  driver->scales.probe_below = pow(run->problem->epsilon, 2.0 / 3) * here->grad_norm;
+  driver->scales.marked_value = driver->scales.least_grad_norm = INFINITY;
+}
+
+ol_status ol_driver_examine(ol_driver *driver, ol_error *err) {
+  ol_run *run = &driver->run;
+  ol_iterate *here = &run->here;
+  OL_TRY(ol_driver_measure(driver, here, err));
+  driver->counts.examined = true;
+  driver->disturbed = false;
+  if (run->outcome != OL_RUNNING)
+    return OL_OK;
+  if (!isfinite(here->f) || !isfinite(here->grad_norm)) {
+    ol_driver_finish_nonfinite(driver, here);
+    return OL_OK;
+  }
+  if (isnan(driver->scales.value))
+    take_scales(driver);
+  if (driver->output) {
+    ol_driver_track_best(driver, here);
+    if (ol_driver_returns_blend(driver))
+      return OL_OK;
+  }
+  test_target(run, here);
+  if (run->outcome != OL_RUNNING)
+    return OL_OK;
+  if (ol_run_is_unbounded(run, here->f)) {
+    ol_run_finish(run, OL_UNBOUNDED, "unbounded",
+                  "the value has fallen to %.3g, and the objective seems to have no lower bound",
+                  here->f);
+    return OL_OK;
+  }
+  return driver->method->test ? driver->method->test(run, driver->self, err)
+                              : ol_run_test_gradient(run, err);
+}
