@@ -2,6 +2,9 @@
  * copy: its singular vectors trade places, and our lower triangle is its upper one. */
 #include "linalg/dense.h"
 
+#include "kernels/vector.h"
+#include "linalg/tridiagonal.h"
+
 #include <cblas.h>
 #include <float.h>
 #include <inttypes.h>
@@ -49,13 +52,9 @@ static ol_status check_info(const char *routine, lapack_int info, ol_error *err)
 
 ol_status ol_check_finite(const char *what, int64_t rows, int64_t columns, const double *a,
                           ol_error *err) {
-  int64_t count = rows * columns, at = 0;
-  double poison = 0;
-#pragma omp simd reduction(+ : poison)
-  for (int64_t i = 0; i < count; i++)
-    poison += 0 * a[i];
-  if (poison == 0)
+  if (ol_all_finite(rows * columns, a))
     return OL_OK;
+  int64_t at = 0;
   while (isfinite(a[at]))
     at++;
   const char *found = isnan(a[at]) ? "NaN" : "infinity";
@@ -73,7 +72,7 @@ static bool pair_differs(int64_t n, const double *a, int64_t i, int64_t j, doubl
       gap <= 1e-5 * sqrt(fabs(a[i * n + i])) * sqrt(fabs(a[j * n + j])))
     return false;
   if (*largest == 0)
-    *largest = fabs(a[cblas_idamax((int)(n * n), a, 1)]);
+    *largest = ol_max_abs(n * n, a);
   return gap > 8 * FLT_EPSILON * *largest;
 }
 
@@ -108,12 +107,23 @@ void ol_transpose(int64_t rows, int64_t columns, const double *from, double *to)
         to[j * rows + i] = from[i * columns + j];
 }
 
+static ol_status eigenvalues_by_reduction(int64_t n, const double *a, double *values,
+                                          ol_scratch *scratch, ol_error *err) {
+  OL_TRY(make_room(scratch, ol_tridiagonal_room(n), err));
+  ol_tridiagonal t = ol_tridiagonalize(n, a, scratch->block);
+  copy(n, t.diagonal, values);
+  return check_info("dsterf", LAPACKE_dsterf_work((lapack_int)n, values, t.beside), err);
+}
+
 ol_status ol_eigh_rows(int64_t n, const double *a, double *values, double *vectors,
                        ol_scratch *scratch, ol_error *err) {
   if (n == 0)
     return OL_OK;
   OL_TRY(check_size(n, n, 1, err));
   OL_TRY(ol_check_symmetric("the matrix", n, a, err));
+  /* LAPACK rescales a matrix whose entries are extreme, and is as fast on a small one. */
+  if (!vectors && n > 32 && fabs(log10(ol_max_abs(n * n, a))) < 150)
+    return eigenvalues_by_reduction(n, a, values, scratch, err);
   char job = vectors ? 'V' : 'N';
   lapack_int size = (lapack_int)n, integers = 0;
   double reals = 0;

@@ -102,7 +102,8 @@ static void try_newton(ol_exact_solver *solver) {
 
 static ol_status reduce(ol_exact_solver *solver, ol_error *err) {
   int64_t n = solver->system.size;
-  OL_TRY(ol_tridiagonalize(n, solver->hessian, &solver->tridiagonal, err));
+  OL_TRY(ol_reserve(&solver->reduction, ol_tridiagonal_room(n), sizeof(double), err));
+  solver->tridiagonal = ol_tridiagonalize(n, solver->hessian, solver->reduction);
   ol_copy(n, solver->g, solver->rotated_g);
   ol_tridiagonal_rotate(&solver->tridiagonal, true, solver->rotated_g);
   solver->system.diagonal = solver->tridiagonal.diagonal;
@@ -137,7 +138,7 @@ ol_status ol_exact_step(ol_exact_solver *solver, ol_restraint restraint, double 
 }
 
 void ol_exact_free(ol_exact_solver *solver) {
-  ol_tridiagonal_free(&solver->tridiagonal);
+  ol_free(solver->reduction);
   ol_free(solver->block);
   *solver = (ol_exact_solver){0};
 }

@@ -11,7 +11,7 @@ typedef struct {
   bool surveyed, graded, newton_tried, reduced;
   double newton_norm; /* infinite if H is not positive definite */
   ol_tridiagonal tridiagonal;
-  double *block;
+  double *block, *reduction;
   double *factor, *diagonal, *newton, *rotated_g, *pivots, *multipliers, *work;
 } ol_exact_solver;
 

@@ -3,17 +3,16 @@
 
 #include "core/memory.h"
 
-/* It starts as {0}. */
 typedef struct {
-  int64_t size;
+  int64_t size, padded;
   double *diagonal, *beside; /* of T */
   double *reflectors, *weights;
-  double *block;
 } ol_tridiagonal;
 
-/* `a` is finite and symmetric. Memory is kept for the next reduction. */
-ol_status ol_tridiagonalize(int64_t n, const double *a, ol_tridiagonal *out, ol_error *err);
-void ol_tridiagonal_free(ol_tridiagonal *t);
+/* The doubles of workspace that a reduction needs. */
+int64_t ol_tridiagonal_room(int64_t n);
+/* Reads the upper triangle of `a`, whose entries are below 1e150. The result lives in `work`. */
+ol_tridiagonal ol_tridiagonalize(int64_t n, const double *a, double *work);
 
 /* Overwrites v with Q v, or with Q' v. */
 void ol_tridiagonal_rotate(const ol_tridiagonal *t, bool transposed, double *v);

@@ -82,8 +82,51 @@ static int l_spectral_density(lua_State *L) {
   return 1;
 }
 
+typedef struct {
+  double alpha, gamma, epsilon, delta;
+} saddle_constants;
+
+static const char *strict_saddle_case(lua_State *L, ol_site *site, saddle_constants given) {
+  if (site->grad_norm >= given.epsilon)
+    return "gradient";
+  ol_spectrum_options lowest = {.k = ol_min(site->size, 1), .tol = 1e-6, .max_products = -1};
+  ol_spectrum spectrum;
+  ol_error err;
+  olb_check(L, ol_compute_spectrum(site, &lowest, &spectrum, &err), &err);
+  double least = spectrum.count ? spectrum.values[0] : INFINITY;
+  if (least <= -given.gamma)
+    return "curvature";
+  /* Under strong convexity, the minimum is within |g| / alpha. */
+  bool near = least >= given.alpha && site->grad_norm <= given.alpha * given.delta;
+  return near ? "near_minimum" : "none";
+}
+
+static int l_strict_saddle(lua_State *L) {
+  static const ol_option rows[] = {OL_REAL(saddle_constants, alpha, NAN, OL_POSITIVE),
+                                   OL_REAL(saddle_constants, gamma, NAN, OL_POSITIVE),
+                                   OL_REAL(saddle_constants, epsilon, NAN, OL_POSITIVE),
+                                   OL_REAL(saddle_constants, delta, NAN, OL_POSITIVE),
+                                   OL_OTHER("set"),
+                                   OL_OTHER("prox"),
+                                   {0}};
+  saddle_constants given;
+  olb_subject subject = olb_check_subject(L, rows, &given);
+  for (const ol_option *row = rows; row->kind == OL_OPTION_REAL; row++) {
+    if (olb_push_option(L, 3, row->name) == LUA_TNIL)
+      olb_error(L, "strict_saddle needs alpha, gamma, epsilon and delta: '%s' is missing",
+                row->name);
+    lua_pop(L, 1);
+  }
+  ol_site *site = olb_push_site(L, &subject);
+  lua_pushstring(L, strict_saddle_case(L, site, given));
+  ol_site_close(site);
+  return 1;
+}
+
 void olb_open_spectrum(lua_State *L) {
-  static const luaL_Reg functions[] = {
-      {"spectrum", l_spectrum}, {"spectral_density", l_spectral_density}, {0}};
+  static const luaL_Reg functions[] = {{"spectrum", l_spectrum},
+                                       {"spectral_density", l_spectral_density},
+                                       {"strict_saddle", l_strict_saddle},
+                                       {0}};
   olb_add_functions(L, NULL, functions, OLB_HAS_EFFECTS);
 }

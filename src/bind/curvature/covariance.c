@@ -1,0 +1,34 @@
+#include "curvature/covariance.h"
+
+#include "bind/curvature/report.h"
+#include "bind/module.h"
+
+#include <inttypes.h>
+
+static int l_covariance(lua_State *L) {
+  olb_subject subject = olb_check_subject(L, NULL, NULL);
+  int64_t n = subject.layout->size;
+  ol_pool *pool = olb_push_pool(L);
+  ol_covariance fit;
+  ol_error err;
+  olb_check(L, ol_compute_covariance(subject.problem, subject.x, pool, &fit, &err), &err);
+  lua_createtable(L, 0, 5);
+  olb_push_doubles(L, OL_MATRIX_SHAPE(n, n), fit.matrix);
+  lua_setfield(L, -2, "covariance");
+  olb_push_point(L, subject.layout, OL_FLOAT64, fit.errors);
+  lua_setfield(L, -2, "stderr");
+  olb_report_count(L, "dof", fit.dof);
+  olb_report_count(L, "rank", fit.rank);
+  olb_report_number(L, "residual_std", fit.residual_deviation);
+  olb_report_summary(L,
+                     "covariance of %" PRId64 " parameters: rank %" PRId64 ", %" PRId64
+                     " degrees of freedom, residual standard deviation %.6g",
+                     n, fit.rank, fit.dof, fit.residual_deviation);
+  ol_pool_free(pool);
+  return 1;
+}
+
+void olb_open_covariance(lua_State *L) {
+  static const luaL_Reg functions[] = {{"covariance", l_covariance}, {0}};
+  olb_add_functions(L, NULL, functions, OLB_HAS_EFFECTS);
+}
