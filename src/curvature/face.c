@@ -92,7 +92,7 @@ static ol_status read_flat_set(reading *r, ol_error *err) {
     push -= r->x[i] * r->g[i];
   }
   double slack = r->slack * radius;
-  if (sum > radius + 100 * slack || (simplex && (least < -slack || sum < 1 - 100 * slack)))
+  if (sum > radius + 100 * slack || (simplex && (least < -slack || sum < radius - 100 * slack)))
     return outside(err);
   if (!simplex && radius > 0 && (sum < radius - slack || push <= 0))
     return OL_OK;

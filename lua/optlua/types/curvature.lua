@@ -91,6 +91,14 @@ function ol.spectral_density(problem, x, options) end
 ---@return "gradient"|"curvature"|"near_minimum"|"none"
 function ol.strict_saddle(problem, x, constants) end
 
+---Finds a nearby stationary point of any index, by Levenberg-Marquardt on the gradient.
+---The run ends "stalled" at a local minimum of the gradient's norm that is not zero.
+---@param problem any A function or a problem.
+---@param x0 any The start.
+---@param options? table The common options of `ol.minimize`, but not `method`, `lr`, `output` or `target`. The only `set` is a sphere. Default budget: 1,000 iterations.
+---@return optlua.Result
+function ol.critical_point(problem, x0, options) end
+
 ---@class optlua.Covariance
 ---@field covariance optlua.Tensor In the order of `ol.flatten`.
 ---@field stderr any The standard errors, shaped like `x`. Infinite for a parameter that the data do not determine.

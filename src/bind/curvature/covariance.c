@@ -8,6 +8,8 @@
 static int l_covariance(lua_State *L) {
   olb_subject subject = olb_check_subject(L, NULL, NULL);
   int64_t n = subject.layout->size;
+  if (subject.prox)
+    olb_error(L, "covariance is for fits without a set, and this problem has one");
   ol_pool *pool = olb_push_pool(L);
   ol_covariance fit;
   ol_error err;

@@ -1,5 +1,6 @@
 #include "bind/curvature/report.h"
 
+#include "bind/problems/prox.h"
 #include "linalg/dense.h"
 
 #include <stdarg.h>
@@ -15,6 +16,7 @@ olb_subject olb_check_subject(lua_State *L, const ol_option *options, void *valu
   ol_error err;
   olb_check(L, ol_check_finite("the point", n, 1, subject.x, &err), &err);
   subject.problem = olb_push_oracle(L, 1, 2, 4);
+  subject.prox = olb_push_prox_option(L, 3, 1, 4, subject.problem->intercepts);
   olb_enter(L);
   return subject;
 }

@@ -118,7 +118,10 @@ static void *take(lua_State *L, ol_run *run, int64_t count, size_t size) {
 
 static switches read_method(lua_State *L, olb_solver *solver, int options) {
   ol_driver *driver = &solver->driver;
-  driver->method = olb_push_method_option(L, options, "lbfgs");
+  if (!driver->method)
+    driver->method = olb_push_method_option(L, options, "lbfgs");
+  else if (olb_push_option(L, options, "method") != LUA_TNIL)
+    olb_error(L, "%s takes no option 'method'", driver->method->name);
   olb_keep(L, solver, "method");
   driver->self = take(L, &driver->run, 1, driver->method->size);
   switches flags;
@@ -142,13 +145,15 @@ static void read_problem(lua_State *L, olb_solver *solver, int problem, int x0, 
   olb_keep(L, solver, "layout");
 }
 
-olb_solver *olb_push_solver(lua_State *L, int problem, int x0, int options) {
+olb_solver *olb_push_solver(lua_State *L, const ol_method *method, int problem, int x0,
+                            int options) {
   olb_solver *solver = olb_push_object(L, &olb_solver_class);
   lua_createtable(L, 0, 8);
   lua_setiuservalue(L, -2, 1);
   olb_remember(L, -1);
   solver->context = olb_enter(L);
   solver->activity = OLB_BUSY;
+  solver->driver.method = method;
   switches flags = read_method(L, solver, options);
   read_problem(L, solver, problem, x0, options);
   read_requests(L, solver, options, &flags);

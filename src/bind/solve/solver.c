@@ -1,8 +1,9 @@
-/* ol.minimize and ol.solver. */
+/* ol.minimize, ol.solver and ol.critical_point. */
 #include "bind/solve/solver.h"
 
 #include "bind/data/path.h"
 #include "bind/module.h"
+#include "methods/critical_point.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -95,22 +96,22 @@ const olb_class olb_solver_class = {.name = "solver",
                                     .metamethods = metamethods,
                                     .methods = methods};
 
-static olb_solver *push_from_arguments(lua_State *L) {
+static olb_solver *push_from_arguments(lua_State *L, const ol_method *method) {
   lua_settop(L, 3);
   if (lua_isnil(L, 2) && lua_istable(L, 1)) {
     lua_getfield(L, 1, "x0");
     lua_replace(L, 2);
   }
-  return olb_push_solver(L, 1, 2, 3);
+  return olb_push_solver(L, method, 1, 2, 3);
 }
 
 static int l_solver(lua_State *L) {
-  push_from_arguments(L);
+  push_from_arguments(L, NULL);
   return 1;
 }
 
-static int l_minimize(lua_State *L) {
-  olb_solver *solver = push_from_arguments(L);
+static int run_to_end(lua_State *L, const ol_method *method) {
+  olb_solver *solver = push_from_arguments(L, method);
   olb_run_solver(L, solver, INT64_MAX);
   olb_push_result(L, solver);
   /* Unless the user's code has seen the solver, its memory need not wait for the collector. */
@@ -119,7 +120,11 @@ static int l_minimize(lua_State *L) {
   return 1;
 }
 
+static int l_minimize(lua_State *L) { return run_to_end(L, NULL); }
+static int l_critical_point(lua_State *L) { return run_to_end(L, &ol_method_critical_point); }
+
 void olb_open_solver(lua_State *L) {
-  static const luaL_Reg functions[] = {{"minimize", l_minimize}, {"solver", l_solver}, {0}};
+  static const luaL_Reg functions[] = {
+      {"minimize", l_minimize}, {"solver", l_solver}, {"critical_point", l_critical_point}, {0}};
   olb_add_functions(L, NULL, functions, OLB_HAS_EFFECTS);
 }

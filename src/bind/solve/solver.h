@@ -21,8 +21,9 @@ typedef struct {
 extern const olb_class olb_solver_class;
 
 /* Makes a solver, from arguments at absolute stack positions, and resumes it from its checkpoint.
- */
-olb_solver *olb_push_solver(lua_State *L, int problem, int x0, int options);
+ * If `method` is NULL, the options choose it. */
+olb_solver *olb_push_solver(lua_State *L, const ol_method *method, int problem, int x0,
+                            int options);
 
 /* A solver keeps the Lua values that it needs under names. The second pops the value. */
 int olb_push_kept(lua_State *L, const olb_solver *solver, const char *name);
