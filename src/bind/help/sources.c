@@ -2,6 +2,7 @@
 #include "bind/box.h"
 #include "bind/module.h"
 #include "core/option.h"
+#include "methods/list.h"
 
 #include <dirent.h>
 
@@ -46,7 +47,24 @@ static int l_nearest(lua_State *L) {
   return 1;
 }
 
+/* internal.method_options(): for each built-in method, the set of its own options' names. */
+static int l_method_options(lua_State *L) {
+  lua_newtable(L);
+  for (const ol_method *const *method = ol_methods; *method; method++) {
+    lua_newtable(L);
+    for (const ol_option *option = (*method)->options; option && option->name; option++) {
+      lua_pushboolean(L, true);
+      lua_setfield(L, -2, option->name);
+    }
+    lua_setfield(L, -2, (*method)->name);
+  }
+  return 1;
+}
+
 void olb_open_help(lua_State *L) {
-  static const luaL_Reg functions[] = {{"list_folder", l_list_folder}, {"nearest", l_nearest}, {0}};
+  static const luaL_Reg functions[] = {{"list_folder", l_list_folder},
+                                       {"nearest", l_nearest},
+                                       {"method_options", l_method_options},
+                                       {0}};
   olb_add_functions(L, "internal", functions, OLB_HAS_EFFECTS);
 }
