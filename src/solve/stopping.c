@@ -181,7 +181,8 @@ static bool makes_progress(ol_driver *driver) {
   return flatter || lower;
 }
 
-/* A fixed step may wander for long and is never given up on; it is tested once it stands still. */
+/* A fixed step or momentum may wander for long, and is never given up on. A fixed step is tested
+ * only once it stands still. */
 static ol_status test_idleness(ol_driver *driver, ol_error *err) {
   ol_run *run = &driver->run;
   if (makes_progress(driver)) {
@@ -196,7 +197,8 @@ static ol_status test_idleness(ol_driver *driver, ol_error *err) {
     if (ol_distance(run->n, run->here.x, run->trial.x) >
         sqrt(run->problem->epsilon) * (ol_norm(run->n, run->here.x) + ol_norm(run->n, run->x0)))
       return OL_OK;
-  } else if (idle >= LAST_PATIENCE + driver->counts.improved_at / 2) {
+  } else if (idle >= LAST_PATIENCE + driver->counts.improved_at / 2 &&
+             !(run->flags & OL_OWN_GRADIENTS)) {
     return ol_run_give_up(run, "neither the value nor the gradient gets smaller any more", err);
   }
   return isnan(run->settings.tol) ? test_loose_floor(driver, err) : OL_OK;
