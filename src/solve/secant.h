@@ -1,21 +1,26 @@
 /* The inverse Hessian of L-BFGS (Liu and Nocedal, 1989): the latest steps s and the changes y that
  * they made in the gradient. The two-loop recursion runs on their inner products, so an iteration
- * reads the pairs twice, where the textbook form reads them four times. */
+ * reads the pairs twice, where the textbook form reads them four times. Long pairs are
+ * stored as float32: that halves the traffic, and H stays the exact BFGS matrix of what is stored.
+ */
 #pragma once
 
 #include "solve/method.h"
 
 typedef struct {
   int64_t n, memory, stride;
-  double *pairs;   /* `stride` apart: s and y of slot 0, of slot 1... */
+  ol_dtype dtype;
+  char *pairs;     /* `stride` apart: s and y of slot 0, of slot 1... */
   double *sy, *yy; /* by slots: s[i] . y[j] at i memory + j, for i no newer than j */
   double *with_g;  /* by age, oldest first: s . g and y . g for the latest gradient */
   struct {
     int64_t count, oldest;
   } ring;
-  double unit; /* every y is stored times this power of two, so its square stays in range */
+  struct {
+    double s, y;
+  } unit; /* powers of two that the pairs are stored times, to stay in range */
 
-  const void **vectors; /* scratch, as are the next two */
+  void **vectors; /* scratch, as are the next two */
   double *weights, *shares;
   int workers;
 } ol_secants;
