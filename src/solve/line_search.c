@@ -201,7 +201,8 @@ ol_status ol_search_gradient_step(ol_run *run, const ol_iterate *from, ol_gradie
     double overshoot;
     OL_TRY(measure_overshoot(run, from, step, search->with_gradient, &overshoot, err));
     if (overshoot <= 1 + 1e-9) {
-      run->mapping_step = search->step = step;
+      search->step = step;
+      run->mapping_step = fmin(step, 1); /* in a bounded set, a long step makes any mapping small */
       search->next_step = step * (overshoot <= 0 ? 8 : fmin(fmax(0.9 / overshoot, 1), 2));
       break;
     }

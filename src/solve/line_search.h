@@ -36,6 +36,6 @@ typedef struct {
 } ol_gradient_search;
 
 /* Shortens such a step until the smooth part lies below the quadratic with curvature 1 / step.
- * Makes it the step of the gradient mapping. */
+ * Makes it the step of the gradient mapping, up to 1. */
 ol_status ol_search_gradient_step(ol_run *run, const ol_iterate *from, ol_gradient_search *search,
                                   ol_error *err);

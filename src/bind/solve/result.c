@@ -1,7 +1,7 @@
 /* A run's result as a Lua table. */
 #include "bind/curvature/classification.h"
 #include "bind/solve/solver.h"
-#include "kernels/vector.h"
+#include "core/interrupt.h"
 
 void olb_push_library(lua_State *L, const char *module, const char *member) {
   luaL_getsubtable(L, LUA_REGISTRYINDEX, LUA_LOADED_TABLE);
@@ -94,9 +94,10 @@ void olb_push_result(lua_State *L, olb_solver *solver) {
   olb_activity before = solver->activity;
   olb_enter(L);
   solver->activity = OLB_BUSY;
+  bool watching = driver->run.outcome == OL_CONVERGED && ol_interrupt_watch(false);
   ol_status status = ol_driver_result(driver, &result, &err);
   solver->activity = before;
-  olb_check(L, status, &err);
+  olb_check_watched(L, watching, status, &err);
 
   lua_createtable(L, 0, 16);
   olb_push_point(L, solver->layout, OL_FLOAT64, result.point->x);

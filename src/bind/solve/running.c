@@ -113,6 +113,17 @@ static int do_nothing(lua_State *L) {
   return 0;
 }
 
+void olb_check_watched(lua_State *L, bool watching, ol_status status, const ol_error *err) {
+  if (watching)
+    ol_interrupt_unwatch();
+  if (status == OL_INTERRUPTED) {
+    /* A Lua host has set a hook by now, which raises its usual error on this call. */
+    lua_pushcfunction(L, do_nothing);
+    lua_call(L, 0, 0);
+  }
+  olb_check(L, status, err);
+}
+
 void olb_run_solver(lua_State *L, olb_solver *solver, int64_t steps) {
   ol_driver *driver = &solver->driver;
   /* One step returns to Lua soon enough for the host's own handler. */
@@ -131,12 +142,5 @@ void olb_run_solver(lua_State *L, olb_solver *solver, int64_t steps) {
     fputs("\r\033[K", stderr);
     solver->bar_shown = false;
   }
-  if (watching)
-    ol_interrupt_unwatch();
-  if (status == OL_INTERRUPTED) {
-    /* A Lua host has set a hook by now, which raises its usual error on this call. */
-    lua_pushcfunction(L, do_nothing);
-    lua_call(L, 0, 0);
-  }
-  olb_check(L, status, &err);
+  olb_check_watched(L, watching, status, &err);
 }
