@@ -24,8 +24,8 @@ static ol_buffer *new_buffer(const ol_storage *storage, bool zero, ol_error *err
   return buffer;
 }
 
-static void release_buffer(ol_buffer *buffer) {
-  if (buffer && --buffer->references == 0)
+void ol_buffer_release(void *buffer) {
+  if (buffer && --((ol_buffer *)buffer)->references == 0)
     ol_free(buffer);
 }
 
@@ -100,7 +100,7 @@ void ol_tensor_release(ol_tensor *t) {
     return;
   if (storage->traced)
     storage->traced->release(storage->traced);
-  release_buffer(storage->buffer);
+  ol_buffer_release(storage->buffer);
   ol_free(storage);
 }
 
@@ -111,7 +111,7 @@ ol_status ol_tensor_will_write(const ol_tensor *t, ol_error *err) {
     if (!own)
       return OL_NO_MEMORY;
     memcpy(own->data, storage->buffer->data, (size_t)storage->size * ol_dtype_size(storage->dtype));
-    release_buffer(storage->buffer);
+    ol_buffer_release(storage->buffer);
     storage->buffer = own;
   }
   storage->version++;

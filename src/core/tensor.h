@@ -18,6 +18,9 @@ typedef struct {
   _Alignas(64) char data[];
 } ol_buffer;
 
+/* Takes an ol_buffer, or NULL. */
+void ol_buffer_release(void *buffer);
+
 /* Stands in for a storage's contents while they are traced. graph/ extends it. */
 typedef struct ol_stand_in {
   void (*release)(struct ol_stand_in *self);

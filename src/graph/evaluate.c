@@ -1,0 +1,147 @@
+#include "graph/evaluate.h"
+
+#include "graph/build.h"
+#include "graph/op.h"
+
+#include <math.h>
+
+static ol_place place_of_value(ol_locator *locator, ol_id root) {
+  const ol_graph *g = locator->graph;
+  const ol_cell *value = &g->notes[root].value;
+  const void *data = ol_is_scalar(g, root)             ? value
+                     : ol_is_leaf(g->nodes[root].op) ? value->address
+                                                       : value->storage->buffer->data;
+  return (ol_place){OL_SLOT_ABSOLUTE, 0, (int64_t)(uintptr_t)data};
+}
+
+const void *ol_data_of(const ol_graph *g, ol_id id) {
+  uintptr_t zero = 0;
+  return ol_address(&(ol_frame){.base = &zero}, ol_locate(&(ol_locator){g, place_of_value}, id));
+}
+
+static ol_status compute(ol_graph *g, ol_id id, ol_frame *frame, ol_error *err) {
+  const ol_node *node = &g->nodes[id];
+  ol_cell *value = &g->notes[id].value;
+  if (node->op < OL_MAP_COUNT && ol_is_scalar(g, id)) {
+    const void *in[3] = {0};
+    for (int i = 0; i < node->arity; i++)
+      in[i] = ol_data_of(g, node->in[i]);
+    ol_map_kernels(node->dtype)->map[node->op](1, value, in[0], in[1], in[2], 7);
+    return OL_OK;
+  }
+  ol_tensor result;
+  result.storage = NULL;
+  if (!ol_is_scalar(g, id)) {
+    OL_TRY(ol_tensor_new(node->dtype, &ol_pattern_of(g, id)->window.shape, &result, err));
+    value->storage = result.storage;
+  }
+  ol_pool pool = {0};
+  ol_step step;
+  ol_make_step(&(ol_locator){g, place_of_value}, id, &pool, &step);
+  ol_status status = ol_pool_check(&pool, err);
+  if (status == OL_OK)
+    status = ol_op_row(node->op)->run(&step, frame, err);
+  ol_pool_free(&pool);
+  if (status != OL_OK)
+    ol_tensor_release(&result);
+  return status;
+}
+
+ol_status ol_evaluate(ol_graph *g, ol_id id, ol_error *err) {
+  OL_TRY(ol_graph_check(g, err));
+  uintptr_t zero = 0;
+  ol_frame frame = {.base = &zero};
+  ol_status status = OL_OK;
+  while (status == OL_OK && g->evaluated <= id) {
+    int op = g->nodes[g->evaluated].op;
+    if (!ol_is_leaf(op) && !ol_is_alias(op))
+      status = compute(g, g->evaluated, &frame, err);
+    g->evaluated += status == OL_OK;
+  }
+  ol_frame_free(&frame);
+  return status;
+}
+
+/* Turns the nodes that could not be computed into zeros, so that a recording can go on after its
+ * function has caught the error. */
+static void abandon_rest(ol_graph *g) {
+  for (ol_id id = g->evaluated; id < g->node_count; id++)
+    if (!ol_is_leaf(g->nodes[id].op)) {
+      g->nodes[id] = (ol_node){.op = OL_LITERAL};
+      g->notes[id].value.bits = 0;
+    }
+}
+
+ol_status ol_evaluate_fallible(ol_graph *g, ol_id first, ol_error *err) {
+  OL_TRY(ol_graph_check(g, err));
+  for (ol_id id = g->node_count - 1; id >= first; id--)
+    if (ol_op_row(g->nodes[id].op)->may_fail) {
+      ol_status status = ol_evaluate(g, id, err);
+      if (status != OL_OK && g->evaluated >= first)
+        abandon_rest(g);
+      return status;
+    }
+  return OL_OK;
+}
+
+ol_status ol_evaluate_scalar(ol_graph *g, ol_id id, ol_cell *value, ol_error *err) {
+  OL_TRY(ol_evaluate(g, id, err));
+  value->bits = 0;
+  memcpy(value, ol_data_of(g, id), ol_dtype_size(ol_dtype_of(g, id)));
+  return OL_OK;
+}
+
+static void read_elements(const ol_graph *g, ol_id id, int64_t first, int64_t count, void *to) {
+  ol_window window = ol_pattern_of(g, id)->window;
+  ol_window_simplify(&window);
+  ol_window_read(&window, ol_dtype_size(ol_dtype_of(g, id)), ol_data_of(g, id), first, count, to);
+}
+
+ol_status ol_evaluate_copy(ol_graph *g, ol_id id, ol_tensor *out, ol_error *err) {
+  OL_TRY(ol_evaluate(g, id, err));
+  OL_TRY(ol_tensor_new(ol_dtype_of(g, id), &ol_pattern_of(g, id)->window.shape, out, err));
+  read_elements(g, id, 0, ol_size_of(g, id), ol_tensor_data(out));
+  return OL_OK;
+}
+
+ol_status ol_evaluate_result(ol_graph *g, ol_id id, ol_tensor *out, ol_error *err) {
+  int64_t shift;
+  id = ol_make_dense(g, id);
+  ol_id root = ol_root_of(g, id, &shift);
+  if (ol_is_leaf(g->nodes[root].op) || ol_is_scalar(g, root))
+    return ol_evaluate_copy(g, id, out, err);
+  OL_TRY(ol_evaluate(g, root, err));
+  out->storage = g->notes[root].value.storage;
+  out->storage->references++;
+  out->window = ol_pattern_of(g, id)->window;
+  out->window.offset = shift;
+  return OL_OK;
+}
+
+static bool is_finite(const ol_graph *g, ol_id id) {
+  ol_dtype dtype = ol_dtype_of(g, id);
+  if (g->nodes[id].op == OL_CAPTURE) /* constant data need not be a dense array */
+    return true;
+  for (int64_t i = 0; dtype != OL_INT64 && i < ol_size_of(g, id); i++) {
+    ol_cell value;
+    read_elements(g, id, i, 1, &value);
+    if (!isfinite(dtype == OL_FLOAT64 ? value.real : value.single))
+      return false;
+  }
+  return true;
+}
+
+ol_id ol_first_nonfinite(ol_graph *g, ol_id id) {
+  ol_error ignored;
+  if (ol_evaluate(g, id, &ignored) != OL_OK || is_finite(g, id))
+    return OL_NONE;
+  ol_id culprit = OL_NONE;
+  while (id && !ol_is_leaf(g->nodes[id].op)) {
+    culprit = ol_is_alias(g->nodes[id].op) ? culprit : id;
+    ol_id cause = OL_NONE;
+    for (int i = 0; !cause && i < g->nodes[id].arity; i++)
+      cause = is_finite(g, ol_input_of(g, id, i)) ? OL_NONE : ol_input_of(g, id, i);
+    id = cause;
+  }
+  return culprit;
+}

@@ -1,0 +1,232 @@
+/* EMBED, the transpose of taking views: it joins tensors, and gathers the gradient of slices. */
+#include "core/threads.h"
+#include "graph/build.h"
+#include "graph/sweep.h"
+
+#include <inttypes.h>
+
+ol_piece ol_piece_at(ol_graph *g, ol_id x, const ol_window *window) {
+  return (ol_piece){x, ol_pattern_for(g, window), window->offset};
+}
+
+ol_id ol_embed(ol_graph *g, ol_dtype dtype, const ol_shape *shape, const ol_piece *pieces,
+               int64_t count, bool disjoint) {
+  if (count + g->piece_count > INT32_MAX)
+    return ol_refuse(g, "too many pieces to join");
+  if (ol_failed(g) ||
+      ol_reserve(&g->pieces, g->piece_count + count, sizeof *pieces, &g->error) != OL_OK)
+    return OL_NONE;
+  int32_t first = g->piece_count;
+  for (int64_t i = 0; i < count; i++)
+    if (g->patterns[pieces[i].pattern].size > 0)
+      g->pieces[g->piece_count++] = pieces[i];
+  return ol_add_node(g, (ol_node){.op = OL_EMBED,
+                                  .dtype = dtype,
+                                  .pattern = ol_dense_pattern(g, shape),
+                                  .arity = g->piece_count - first,
+                                  .in = {first},
+                                  .attribute = disjoint});
+}
+
+ol_id ol_concat(ol_graph *g, ol_piece *parts, int64_t count, int dim) {
+  ol_shape shape = ol_shape_of(g, parts[0].node);
+  ol_dtype dtype = ol_dtype_of(g, parts[0].node);
+  int64_t length = 0;
+  for (int64_t i = 0; i < count; i++) {
+    ol_shape own = ol_shape_of(g, parts[i].node);
+    shape.dim[dim] = own.dim[dim];
+    if (!ol_shape_equal(&own, &shape))
+      return ol_refuse(g, "entry %" PRId64 " has shape %s, but the first has shape %s", i + 1,
+                       ol_shape_text(&own).text,
+                       ol_shape_text(&ol_pattern_of(g, parts[0].node)->window.shape).text);
+    length += own.dim[dim];
+    dtype = ol_promote(dtype, ol_dtype_of(g, parts[i].node));
+  }
+  shape.dim[dim] = length;
+  for (int64_t i = 0, first = 0; i < count; i++) {
+    ol_window window = ol_window_dense(&shape, 0);
+    ol_window_narrow(&window, dim, first, ol_shape_of(g, parts[i].node).dim[dim]);
+    first += window.shape.dim[dim];
+    parts[i] = ol_piece_at(g, ol_cast(g, parts[i].node, dtype), &window);
+  }
+  return ol_embed(g, dtype, &shape, parts, count, true);
+}
+
+ol_id ol_diagonal(ol_graph *g, ol_id x) {
+  ol_window window = ol_window_of(g, x);
+  int64_t n = window.shape.dim[0];
+  if (window.shape.rank == 1) {
+    ol_piece piece = ol_piece_at(g, x, &(ol_window){.shape = window.shape, .stride = {n + 1}});
+    return ol_embed(g, ol_dtype_of(g, x), OL_MATRIX_SHAPE(n, n), &piece, 1, true);
+  }
+  if (window.shape.rank != 2)
+    return ol_refuse(g, "expected a vector or a matrix, got shape %s",
+                     ol_shape_text(&window.shape).text);
+  window.shape = *OL_VECTOR_SHAPE(ol_min(n, window.shape.dim[1]));
+  window.stride[0] += window.stride[1];
+  return ol_with_window(g, x, &window);
+}
+
+static ol_id pull(ol_graph *g, ol_id id, int i, ol_id cotangent) {
+  ol_piece piece = g->pieces[g->nodes[id].in[0] + i];
+  ol_window window = g->patterns[piece.pattern].window;
+  window.offset = piece.offset;
+  return ol_view(g, cotangent, &window);
+}
+
+/* Pieces by the shape of their target. They are added in this order of kinds. */
+typedef struct {
+  ol_place from;
+  int64_t offset, size;
+  const ol_window *source, *target; /* simplified; NULL where dense */
+} part;
+
+typedef struct {
+  int64_t run_count, strided_count, scalar_count;
+  part *runs, *strided;
+  struct lone {
+    ol_place from;
+    int64_t offset;
+  } *scalars;
+  bool needs_zeros;
+} layout;
+
+static const ol_window *unless_dense(const ol_pattern *pattern, ol_pool *pool) {
+  ol_window *window = pattern->dense ? NULL : ol_pool_take_raw(pool, 1, sizeof *window);
+  if (window) {
+    *window = pattern->window;
+    ol_window_simplify(window);
+  }
+  return window;
+}
+
+static const void *prepare(ol_locator *locator, ol_id id, ol_pool *pool) {
+  const ol_graph *g = locator->graph;
+  const ol_node *node = &g->nodes[id];
+  int64_t tensors = 0, covered = 0;
+  for (int i = 0; i < node->arity; i++)
+    tensors += g->patterns[g->pieces[node->in[0] + i].pattern].size > 1;
+  layout *all = ol_pool_take(pool, 1, sizeof *all);
+  part *parts = ol_pool_take_raw(pool, 2 * tensors, sizeof *parts);
+  struct lone *scalars = ol_pool_take_raw(pool, node->arity - tensors, sizeof *scalars);
+  if (!all || !parts || !scalars)
+    return NULL;
+  *all = (layout){.runs = parts, .strided = parts + tensors, .scalars = scalars};
+  for (int i = 0; i < node->arity; i++) {
+    const ol_piece *piece = &g->pieces[node->in[0] + i];
+    const ol_pattern *target = &g->patterns[piece->pattern];
+    ol_place from = ol_locate(locator, piece->node);
+    covered += target->size;
+    if (target->size == 1)
+      scalars[all->scalar_count++] = (struct lone){from, piece->offset};
+    else
+      *(target->dense ? &all->runs[all->run_count++] : &all->strided[all->strided_count++]) =
+          (part){from, piece->offset, target->size,
+                 unless_dense(ol_pattern_of(g, piece->node), pool), unless_dense(target, pool)};
+  }
+  all->needs_zeros = !node->attribute || covered < ol_size_of(g, id);
+  return all;
+}
+
+typedef struct {
+  const layout *all;
+  const ol_frame *frame;
+  char *out;
+  int64_t item_size;
+  ol_map_kernel *add; /* NULL if the pieces are disjoint */
+} job;
+
+/* Elements first .. first + count - 1 of a part; at most a tile if it is strided. */
+static const void *fetch(const job *work, const part *p, int64_t first, int64_t count, void *room) {
+  const char *from = ol_address(work->frame, p->from);
+  if (!p->source)
+    return from + first * work->item_size;
+  ol_window_read(p->source, (size_t)work->item_size, from, first, count, room);
+  return room;
+}
+
+static void clear(const job *work, int64_t first, int64_t last) {
+  if (work->all->needs_zeros && last > first)
+    memset(work->out + first * work->item_size, 0, (size_t)((last - first) * work->item_size));
+}
+
+/* Fills output elements first .. last - 1 from the pieces whose target is one run. */
+static void place_runs(const job *work, int64_t first, int64_t last) {
+  _Alignas(OL_ALIGNMENT) char room[OL_TILE * 8];
+  bool fresh = true;
+  for (const part *p = work->all->runs, *end = p + work->all->run_count; p < end; p++) {
+    int64_t low = ol_max(first, p->offset), high = ol_min(last, p->offset + p->size);
+    if (low >= high)
+      continue;
+    if (fresh) {
+      clear(work, first, low);
+      clear(work, high, last);
+    }
+    for (int64_t at = low, count; at < high; at += count) {
+      count = p->source ? ol_min(OL_TILE, high - at) : high - at;
+      const void *from = fetch(work, p, at - p->offset, count, room);
+      char *to = work->out + at * work->item_size;
+      if (fresh || !work->add)
+        memcpy(to, from, (size_t)(count * work->item_size));
+      else
+        work->add(count, to, to, from, NULL, 0);
+    }
+    fresh = false;
+  }
+  if (fresh)
+    clear(work, first, last);
+}
+
+/* A few overlapping pieces go a block at a time, so that the output is written once. */
+static void place_blocks(void *context, int64_t first, int64_t last, int worker) {
+  enum { FEW = 8, BLOCK = 2 * OL_TILE };
+  (void)worker;
+  const job *work = context;
+  int64_t block = work->add && work->all->run_count <= FEW ? BLOCK : last - first;
+  for (int64_t at = first; at < last; at += block)
+    place_runs(work, at, ol_min(at + block, last));
+}
+
+static void place_strided(const job *work, const part *p) {
+  _Alignas(OL_ALIGNMENT) char room[OL_TILE * 8], sum[OL_TILE * 8];
+  char *to = work->out + p->offset * work->item_size;
+  for (int64_t at = 0; at < p->size; at += OL_TILE) {
+    int64_t count = ol_min(OL_TILE, p->size - at);
+    const void *from = fetch(work, p, at, count, room);
+    if (work->add) {
+      ol_window_read(p->target, (size_t)work->item_size, to, at, count, sum);
+      work->add(count, sum, sum, from, NULL, 0);
+      from = sum;
+    }
+    ol_window_write(p->target, (size_t)work->item_size, to, at, count, from);
+  }
+}
+
+static ol_status run(const ol_step *step, ol_frame *frame, ol_error *err) {
+  enum { ELEMENTS_PER_WORKER = 1 << 14 };
+  (void)err;
+  const layout *all = step->detail;
+  ol_dtype dtype = step->out.dtype;
+  job work = {all, frame, ol_address(frame, step->out.place), (int64_t)ol_dtype_size(dtype),
+              step->attribute ? NULL : ol_map_kernels(dtype)->map[OL_ADD]};
+  int64_t size = step->out.pattern.size;
+  if (size <= OL_TILE)
+    place_runs(&work, 0, size);
+  else
+    ol_parallel(ol_workers_for(size, ELEMENTS_PER_WORKER), size, place_blocks, &work);
+  for (int64_t i = 0; i < all->strided_count; i++)
+    place_strided(&work, &all->strided[i]);
+  for (const struct lone *p = all->scalars, *end = p + all->scalar_count; p < end; p++) {
+    void *to = work.out + p->offset * work.item_size;
+    const void *from = ol_address(frame, p->from);
+    if (dtype == OL_FLOAT64)
+      *(double *)to = *(const double *)from + (work.add ? *(double *)to : -0.0);
+    else if (work.add)
+      work.add(1, to, to, from, NULL, 0);
+    else
+      memcpy(to, from, (size_t)work.item_size);
+  }
+  return OL_OK;
+}
+
+const ol_op ol_op_embed = {.name = "a tensor of parts", .prepare = prepare, .run = run, .pull = pull};

@@ -1,0 +1,191 @@
+#include "graph/replay.h"
+
+#include "core/threads.h"
+
+#include <stdatomic.h>
+
+static uint64_t next_serial(void) {
+  static atomic_uint_fast64_t last;
+  return ++last;
+}
+
+ol_status ol_replayer_adopt(ol_replayer *self, ol_recording *recording, bool *is_new_program,
+                            ol_error *err) {
+  ol_program *program;
+  OL_TRY(ol_program_for(self->cache, &recording->graph, &recording->ports, recording->guards,
+                        recording->guard_count, &program, is_new_program, err));
+  recording->references++;
+  ol_recording_release(self->recording);
+  ol_program_release(self->program);
+  self->recording = recording;
+  self->program = program;
+  self->serial = next_serial();
+  ol_replayer_data_changed(self);
+  return OL_OK;
+}
+
+void ol_replayer_free(ol_replayer *self) {
+  ol_recording_release(self->recording);
+  ol_program_release(self->program);
+  ol_free(self->point);
+  ol_free(self->basis_room);
+}
+
+static bool is_at(const ol_replayer *self, const void *x) {
+  return self->point_serial && memcmp(self->point, x, self->point_bytes) == 0;
+}
+
+static ol_status move_to(ol_replayer *self, const void *x, ol_error *err) {
+  if (is_at(self, x))
+    return OL_OK;
+  OL_TRY(ol_reserve(&self->point, (int64_t)self->point_bytes, 1, err));
+  memcpy(self->point, x, self->point_bytes);
+  self->point_serial = next_serial();
+  return OL_OK;
+}
+
+ol_status ol_replayer_prepare(ol_replayer *self, const ol_question *question, ol_error *err) {
+  if (self->recording && self->kind->is_current(self))
+    return OL_OK;
+  OL_TRY(self->kind->record(self, question, err));
+  if (self->kind->is_current(self))
+    return OL_OK;
+  OL_TRY(move_to(self, question->x, err));
+  self->unspent = true;
+  return OL_OK;
+}
+
+void ol_question_inputs(const ol_replayer *self, const ol_question *question,
+                        const void *inputs[OL_INPUT_DATA + OL_MAX_DATA]) {
+  inputs[OL_INPUT_X] = question->x;
+  inputs[OL_INPUT_U] = question->u;
+  inputs[OL_INPUT_V] = question->v;
+  for (int i = 0; i < self->data_count; i++)
+    inputs[OL_INPUT_DATA + i] = question->data[i];
+}
+
+/* Runs the stages whose inputs have changed. If `holds` is given, it stops at a failed guard. */
+static ol_status run(ol_replayer *self, const ol_question *question, bool *holds, ol_error *err) {
+  ol_plan *plan = &self->program->plans[question->request];
+  if (!plan->lanes)
+    OL_TRY(ol_program_plan(self->program, question->request, err));
+  ol_frame *lane = plan->lanes;
+  const void *inputs[OL_INPUT_DATA + OL_MAX_DATA];
+  ol_question_inputs(self, question, inputs);
+  for (int i = 0; i < OL_INPUT_DATA + self->data_count; i++)
+    lane->base[OL_SLOT_INPUTS + i] = (uintptr_t)inputs[i];
+  lane->base[OL_SLOT_OUTPUT] = (uintptr_t)question->result;
+  if (plan->bound_to != self->serial) {
+    plan->bound_to = plan->primed_at = 0;
+    ol_plan_bind(plan, &self->recording->graph);
+    OL_TRY(ol_plan_run(plan, OL_CONSTANT, lane, err));
+    plan->bound_to = self->serial;
+  }
+  bool directed = ol_takes_direction(question->request);
+  if (directed)
+    OL_TRY(move_to(self, question->x, err));
+  if (!directed || plan->primed_at != self->point_serial) {
+    plan->primed_at = 0;
+    OL_TRY(ol_plan_run(plan, OL_AT_POINT, lane, err));
+    if (holds && plan->guard_count && !ol_plan_guards_hold(plan, self->recording->expected)) {
+      *holds = false;
+      return OL_OK;
+    }
+    plan->primed_at = self->point_serial;
+  }
+  if (question->value)
+    *question->value = *(const double *)ol_address(lane, plan->value);
+  return question->u ? ol_plan_run(plan, OL_PER_DIRECTION, lane, err) : OL_OK;
+}
+
+ol_status ol_replay_latest(ol_replayer *self, const ol_question *question, ol_error *err) {
+  return run(self, question, NULL, err);
+}
+
+ol_status ol_replay(ol_replayer *self, const ol_question *question, ol_error *err) {
+  bool paid_for = self->unspent && is_at(self, question->x);
+  self->unspent = false;
+  if (!paid_for && self->recording && self->kind->is_current(self)) {
+    /* A failure counts as a failed guard: the function might avoid it, or catch it. */
+    bool holds = true;
+    if (run(self, question, &holds, err) == OL_OK && holds)
+      return OL_OK;
+  }
+  if (!paid_for)
+    OL_TRY(self->kind->record(self, question, err));
+  return run(self, question, NULL, err);
+}
+
+/* One worker's direction and result. */
+typedef struct {
+  void *unit, *result;
+  ol_error err;
+} basis_lane;
+
+typedef struct {
+  const ol_plan *plan;
+  ol_dtype direction_type, result_type;
+  int64_t width;
+  double *rows;
+  basis_lane *lanes;
+} basis_job;
+
+static void set_element(ol_dtype dtype, void *array, int64_t index, double value) {
+  if (dtype == OL_FLOAT32)
+    ((float *)array)[index] = (float)value;
+  else
+    ((double *)array)[index] = value;
+}
+
+static void run_directions(void *context, int64_t first, int64_t last, int worker) {
+  const basis_job *job = context;
+  basis_lane *own = &job->lanes[worker];
+  ol_frame *frame = &job->plan->lanes[worker];
+  frame->base[OL_SLOT_INPUTS + OL_INPUT_U] = (uintptr_t)own->unit;
+  for (int64_t i = first; i < last; i++) {
+    double *row = job->rows + i * job->width;
+    void *result = job->result_type == OL_FLOAT64 ? row : own->result;
+    frame->base[OL_SLOT_OUTPUT] = (uintptr_t)result;
+    set_element(job->direction_type, own->unit, i, 1);
+    if (ol_plan_run(job->plan, OL_PER_DIRECTION, frame, &own->err) != OL_OK)
+      return;
+    set_element(job->direction_type, own->unit, i, 0);
+    ol_convert(job->width, job->result_type, result, OL_FLOAT64, row, &own->err);
+  }
+}
+
+static int64_t port_size(const ol_replayer *self, bool is_output) {
+  const ol_program *program = self->program;
+  return ol_size_of(&program->graph, is_output ? program->ports.output : program->ports.x);
+}
+
+ol_status ol_replay_basis(ol_replayer *self, const ol_question *question, double *rows,
+                          ol_error *err) {
+  enum { WORK_PER_WORKER = 1 << 16 };
+  ol_question prime = *question;
+  prime.u = prime.result = NULL;
+  OL_TRY(ol_replay(self, &prime, err));
+  bool from_output = question->request == OL_ASK_VJP, to_output = question->request == OL_ASK_JVP;
+  ol_dtype dtype = ol_dtype_of(&self->program->graph, self->program->ports.x);
+  ol_plan *plan = &self->program->plans[question->request];
+  int64_t count = port_size(self, from_output), width = port_size(self, to_output);
+  int64_t grain = 1 + (int64_t)(WORK_PER_WORKER / (1 + plan->stage_work[OL_PER_DIRECTION]));
+  int workers = ol_workers_for(count, grain);
+  OL_TRY(ol_plan_fork(plan, workers, err));
+
+  int64_t stride = ol_ceil_div(count + width, OL_ALIGNMENT) * OL_ALIGNMENT;
+  size_t header = (size_t)workers * sizeof(basis_lane);
+  size_t bytes = header + (size_t)(workers * stride) * sizeof(double);
+  OL_TRY(ol_reserve(&self->basis_room, (int64_t)bytes, 1, err));
+  basis_job job = {plan,  from_output ? OL_FLOAT64 : dtype,  to_output ? OL_FLOAT64 : dtype, width,
+                   rows, memset(self->basis_room, 0, bytes)};
+  for (int i = 0; i < workers; i++) {
+    job.lanes[i].unit = (double *)(job.lanes + workers) + i * stride;
+    job.lanes[i].result = (double *)job.lanes[i].unit + count;
+  }
+  ol_parallel(workers, count, run_directions, &job);
+  for (int i = 0; i < workers; i++)
+    if (job.lanes[i].err.status != OL_OK)
+      return (*err = job.lanes[i].err).status;
+  return OL_OK;
+}

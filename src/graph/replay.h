@@ -1,0 +1,68 @@
+/* Evaluates a function from its latest recording, and has it recorded again whenever that could
+ * give another answer than a call would. Every answer comes from a plan, so its bits do not depend
+ * on what was cached. */
+#pragma once
+
+#include "graph/recording.h"
+
+/* The point and data are dense arrays of the types and shapes that the function was opened with. */
+typedef struct {
+  ol_request request;
+  const void *x;
+  const void *u, *v; /* NULL unless the request takes them */
+  const void *const *data;
+  double *value; /* may be NULL */
+  void *result;  /* overlaps no input */
+} ol_question;
+
+typedef struct ol_replayer ol_replayer;
+
+typedef struct {
+  /* Calls the function at the question's point and data, and ends with ol_replayer_adopt. */
+  ol_status (*record)(ol_replayer *self, const ol_question *question, ol_error *err);
+  /* Whether the latest recording has no effects, and all that it read is as it was. */
+  bool (*is_current)(ol_replayer *self);
+} ol_replayer_kind;
+
+struct ol_replayer {
+  const ol_replayer_kind *kind;
+  ol_program_cache *cache;
+  size_t point_bytes;
+  int data_count;
+
+  ol_recording *recording; /* NULL until there is one */
+  ol_program *program;
+  uint64_t serial;       /* of the recording, among all */
+  void *point;           /* the x whose forward pass directions share */
+  uint64_t point_serial; /* 0 if there is no such x */
+  bool unspent;          /* the recording was made at `point`, and no evaluation has used it */
+  void *basis_room;
+};
+
+/* Makes a closed recording the latest. */
+ol_status ol_replayer_adopt(ol_replayer *self, ol_recording *recording, bool *is_new_program,
+                            ol_error *err);
+void ol_replayer_free(ol_replayer *self);
+
+/* Makes sure of a recording, to learn the function's sizes. A function with effects is not called
+ * again for the first evaluation, if that is at the same x. */
+ol_status ol_replayer_prepare(ol_replayer *self, const ol_question *question, ol_error *err);
+
+/* Call this when the data behind the questions' pointers has changed. */
+static inline void ol_replayer_data_changed(ol_replayer *self) {
+  self->point_serial = 0;
+  self->unspent = false;
+}
+
+/* One evaluation. Once its plan is made, it allocates nothing. */
+ol_status ol_replay(ol_replayer *self, const ol_question *question, ol_error *err);
+/* Answers from the latest recording, whether or not that is the right one. */
+ol_status ol_replay_latest(ol_replayer *self, const ol_question *question, ol_error *err);
+
+/* One evaluation for all unit directions u: row i of `rows` is the result for the ith. */
+ol_status ol_replay_basis(ol_replayer *self, const ol_question *question, double *rows,
+                          ol_error *err);
+
+/* The inputs of a question, by position. */
+void ol_question_inputs(const ol_replayer *self, const ol_question *question,
+                        const void *inputs[OL_INPUT_DATA + OL_MAX_DATA]);

@@ -1,0 +1,67 @@
+/* Reductions that are written in other operations, and so get their derivatives from them. */
+#include "graph/build.h"
+
+#include <math.h>
+
+static int64_t length_along(const ol_graph *g, ol_id x, int dim) {
+  return dim == OL_ALL_DIMS ? ol_size_of(g, x) : ol_shape_of(g, x).dim[dim];
+}
+
+ol_id ol_mean(ol_graph *g, ol_id x, int dim) {
+  return ol_over(g, ol_reduce(g, OL_SUM, ol_as_real(g, x), dim),
+                 ol_literal(g, (double)length_along(g, x, dim)));
+}
+
+/* A tree of products has exact derivatives of every order, at zeros too. */
+ol_id ol_product(ol_graph *g, ol_id x, int dim) {
+  if (dim == OL_ALL_DIMS)
+    return ol_product(g, ol_flat(g, x), 0);
+  int64_t length = length_along(g, x, dim), half = length / 2;
+  if (length == 0)
+    return ol_plus(g, ol_reduce(g, OL_SUM, x, dim),
+                   ol_filled(g, ol_dtype_of(g, x), OL_SCALAR_SHAPE, 1));
+  if (length == 1 || ol_failed(g))
+    return ol_select(g, x, dim, 0);
+  ol_id pairs = ol_times(g, ol_narrow(g, x, dim, 0, half), ol_narrow(g, x, dim, half, half));
+  ol_id product = ol_product(g, pairs, dim);
+  return length % 2 ? ol_times(g, product, ol_select(g, x, dim, length - 1)) : product;
+}
+
+ol_id ol_p_norm(ol_graph *g, ol_id x, double p, int dim) {
+  x = ol_as_real(g, x);
+  if (p == 2 || length_along(g, x, dim) == 0)
+    return ol_unary(g, OL_ROOT, ol_reduce(g, OL_SUM, ol_times(g, x, x), dim));
+  ol_id size = ol_unary(g, OL_ABS, x);
+  if (p == 0 || p == 1)
+    return ol_reduce(g, OL_SUM, p == 0 ? ol_unary(g, OL_SIGN, size) : size, dim);
+  if (isinf(p))
+    return ol_reduce(g, OL_MAX, size, dim);
+  /* The mask gives the slope 0 at the origin, as the Euclidean norm has. */
+  ol_id sum = ol_reduce(g, OL_SUM, ol_power(g, size, p), dim);
+  return ol_only_where(g, sum, ol_power(g, sum, 1 / p));
+}
+
+/* The largest entries, or 0 where those are not finite. */
+static ol_id safe_shift(ol_graph *g, ol_id x, int dim) {
+  ol_id largest = ol_stop(g, ol_reduce(g, OL_MAX, x, dim));
+  ol_id finite = ol_binary(g, OL_LT, ol_unary(g, OL_ABS, largest), ol_literal(g, INFINITY));
+  return ol_stop(g, ol_cast(g, ol_only_where(g, finite, largest), ol_dtype_of(g, x)));
+}
+
+static ol_id shifted_exp(ol_graph *g, ol_id x, ol_id shift, int dim) {
+  return ol_unary(g, OL_EXP, ol_minus(g, x, ol_keep_dims(g, shift, x, dim)));
+}
+
+ol_id ol_logsumexp(ol_graph *g, ol_id x, int dim) {
+  x = ol_as_real(g, x);
+  ol_id shift = safe_shift(g, x, dim);
+  ol_id sum = ol_reduce(g, OL_SUM, shifted_exp(g, x, shift, dim), dim);
+  /* The mask keeps the infinite slope of log at 0 from entries that are all -inf. */
+  return ol_plus(g, ol_unary(g, OL_LOG, ol_only_where(g, sum, sum)), shift);
+}
+
+ol_id ol_softmax(ol_graph *g, ol_id x, int dim) {
+  x = ol_as_real(g, x);
+  ol_id weights = shifted_exp(g, x, safe_shift(g, x, dim), dim);
+  return ol_over(g, weights, ol_keep_dims(g, ol_reduce(g, OL_SUM, weights, dim), x, dim));
+}

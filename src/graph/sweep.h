@@ -1,0 +1,42 @@
+/* A sweep runs elementwise kernels and sums over arrays of one size, a cache-sized tile at a time,
+ * so that what passes between them never reaches memory. Its bits do not depend on the threads. */
+#pragma once
+
+#include "graph/op.h"
+
+enum { OL_TILE = 1024, OL_REGISTER_COUNT = 16 };
+
+typedef struct {
+  enum { OL_DO_MAP, OL_DO_LOAD, OL_DO_SUM } kind;
+  unsigned uniform;
+  union {
+    ol_map_kernel *kernel;   /* OL_DO_MAP */
+    const ol_window *window; /* OL_DO_LOAD: simplified, over in[0] */
+  };
+  ol_place out, in[3];
+} ol_instruction;
+
+typedef struct {
+  ol_dtype dtype;
+  int64_t size;
+  int64_t cost; /* for each element, in additions */
+  int count, sum_count;
+  ol_instruction *code;
+} ol_sweep;
+
+ol_place ol_sweep_register(const ol_sweep *sweep, int number);
+/* A dense array at `place`, which moves on with the tiles. */
+ol_place ol_sweep_stream(const ol_sweep *sweep, ol_place place);
+
+/* Makes an operand readable, and gives the place to read. A strided one is loaded into register
+ * `spare` by a new instruction, which keeps `window`. */
+ol_place ol_sweep_read(ol_sweep *sweep, const ol_operand *operand, int spare, ol_window *window);
+/* The kernel is that of `op` unless one is given. Bit i of `uniform` is set if in[i] is a scalar. */
+void ol_sweep_map(ol_sweep *sweep, int op, ol_map_kernel *kernel, ol_place out,
+                  const ol_place in[3], unsigned uniform);
+void ol_sweep_sum(ol_sweep *sweep, ol_place out, ol_place in);
+
+ol_status ol_sweep_run(const ol_sweep *sweep, ol_frame *frame, ol_error *err);
+
+/* An elementwise step, or the sum of all elements, as a sweep of its own. */
+ol_status ol_sweep_alone(const ol_step *step, ol_frame *frame, ol_error *err);

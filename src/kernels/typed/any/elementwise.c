@@ -1,0 +1,123 @@
+#include "kernels/elementwise.h"
+
+#include "kernels/typed/vector_math.h"
+
+#define INLINE static inline __attribute__((always_inline))
+
+#ifdef OL_FOR_INT64
+INLINE element magnitude(element a) { return a < 0 ? -a : a; }
+INLINE element rounded_down(element a) { return a; }
+#define IF_REAL(...)
+#else
+INLINE element magnitude(element a) { return fabs(a); }
+INLINE element rounded_down(element a) { return floor(a); }
+
+/* Lua's `%`: the result has the sign of `b`. */
+INLINE element floored_remainder(element a, element b) {
+  element rest = fmod(a, b);
+  return rest != 0 && (rest < 0) != (b < 0) ? rest + b : rest;
+}
+
+INLINE element sigmoid(element a) {
+  element small = exp(-fabs(a));
+  return (a < 0 ? small : 1) / (1 + small);
+}
+#define IF_REAL(...) __VA_ARGS__
+#endif
+#define IF_EXACT(...) __VA_ARGS__
+#define IF_LIBM IF_REAL
+
+/* The math library's scalar and vector forms round differently, so only one is ever used. */
+enum { ALONE_IF_EXACT = true, ALONE_IF_REAL = true, ALONE_IF_LIBM = VECTOR_BYTES == 16 };
+
+typedef element formula(element a, element b, element c);
+
+typedef struct {
+  const element *next;
+  int64_t step;
+} stream;
+
+INLINE stream open_stream(const element *operand, bool uniform, element *repeated) {
+  if (!uniform)
+    return (stream){operand, LANES};
+  element value = *operand;
+#pragma omp simd
+  for (int i = 0; i < LANES; i++)
+    repeated[i] = value;
+  return (stream){repeated, 0};
+}
+
+INLINE void one_vector(formula *f, element *out, const element *a, const element *b,
+                       const element *c) {
+#pragma omp simd
+  for (int i = 0; i < LANES; i++)
+    out[i] = f(a[i], b[i], c[i]);
+}
+
+/* Spare lanes repeat the first element, which keeps the math library off its slow paths. */
+INLINE const element *padded(const element *operand, int64_t count, element *room) {
+  element first = *operand;
+#pragma omp simd
+  for (int64_t i = 0; i < LANES; i++)
+    room[i] = i < count ? operand[i] : first;
+  return room;
+}
+
+INLINE void sweep(formula *f, int operands, bool may_run_alone, int64_t count, element *out,
+                  const element *first, const element *second, const element *third,
+                  unsigned uniform) {
+  if (may_run_alone && count == 1) {
+    *out = f(*first, operands > 1 ? *second : 0, operands > 2 ? *third : 0);
+    return;
+  }
+  _Alignas(VECTOR_BYTES) element room_a[LANES], room_b[LANES], room_c[LANES];
+  stream a = open_stream(first, uniform & 1, room_a);
+  stream b = operands > 1 ? open_stream(second, uniform & 2, room_b) : a;
+  stream c = operands > 2 ? open_stream(third, uniform & 4, room_c) : a;
+#pragma GCC unroll 2
+  for (; count >= LANES; count -= LANES, out += LANES) {
+    one_vector(f, out, a.next, b.next, c.next);
+    a.next += a.step;
+    b.next += b.step;
+    c.next += c.step;
+  }
+  if (count == 0)
+    return;
+  _Alignas(VECTOR_BYTES) element last_a[LANES], last_b[LANES], last_c[LANES], last[LANES];
+  one_vector(f, last, padded(a.next, count, last_a), padded(b.next, count, last_b),
+             padded(c.next, count, last_c));
+#pragma omp simd
+  for (int64_t i = 0; i < LANES; i++)
+    if (i < count)
+      out[i] = last[i];
+}
+
+#define KERNEL(id, operands, alone, value)                                                         \
+  static inline element formula_##id(element a, element b, element c) {                            \
+    (void)b, (void)c;                                                                              \
+    return value;                                                                                  \
+  }                                                                                                \
+  static __attribute__((flatten)) void kernel_##id(int64_t count, void *out, const void *a,        \
+                                                   const void *b, const void *c,                   \
+                                                   unsigned uniform) {                             \
+    sweep(formula_##id, operands, alone, count, out, a, b, c, uniform);                            \
+  }
+
+#define OL_MAP(id, name, operands, kind, value)                                                    \
+  IF_##kind(KERNEL(id, operands, ALONE_IF_##kind, value))
+#include "kernels/elementwise.def"
+#undef OL_MAP
+
+#define PAIR_KERNELS(id, inner)                                                                    \
+  IF_REAL(KERNEL(id##_ADD, 3, true, (inner) + c) KERNEL(id##_SUB, 3, true, (inner)-c)              \
+              KERNEL(id##_MUL, 3, true, (inner)*c) KERNEL(id##_FROM, 3, true, c - (inner)))
+#define PAIR_ROW(id) {kernel_##id##_ADD, kernel_##id##_SUB, kernel_##id##_MUL, kernel_##id##_FROM}
+
+PAIR_KERNELS(ADD, a + b)
+PAIR_KERNELS(SUB, a - b)
+PAIR_KERNELS(MUL, a *b)
+
+const ol_map_table OL_VARIANT(ol_map_kernels) = {
+#define OL_MAP(id, name, operands, kind, value) IF_##kind(.map[OL_##id] = kernel_##id, )
+#include "kernels/elementwise.def"
+    IF_REAL(.pair = {PAIR_ROW(ADD), PAIR_ROW(SUB), PAIR_ROW(MUL)})};

@@ -1,0 +1,136 @@
+#include "kernels/reduce.h"
+
+#include "kernels/typed/variant.h"
+
+#define INLINE static inline __attribute__((always_inline))
+
+typedef element combiner(element a, element b);
+
+static inline element add(element a, element b) { return a + b; }
+static inline element larger(element a, element b) { return (a > b) | (a != a) ? a : b; }
+static inline element smaller(element a, element b) { return (a < b) | (a != a) ? a : b; }
+
+/* Runs longer than this are halved, so that a sum's rounding grows with the log of its length. */
+enum { LONGEST_RUN = 2048 };
+
+INLINE void combine_rows(combiner *f, int64_t count, element *out, const element *a,
+                         const element *b) {
+#pragma omp simd
+  for (int64_t i = 0; i < count; i++)
+    out[i] = f(a[i], b[i]);
+}
+
+INLINE element fold_run(combiner *f, int64_t count, const element *in) {
+  element result;
+  if (count < 2 * LANES) {
+    result = *in++;
+    count--;
+  } else {
+    /* Two vectors of partial results hide the latency of each step. */
+    _Alignas(VECTOR_BYTES) element even[LANES], odd[LANES];
+#pragma omp simd
+    for (int i = 0; i < LANES; i++) {
+      even[i] = in[i];
+      odd[i] = in[LANES + i];
+    }
+    for (in += 2 * LANES, count -= 2 * LANES; count >= 2 * LANES;
+         in += 2 * LANES, count -= 2 * LANES) {
+      combine_rows(f, LANES, even, even, in);
+      combine_rows(f, LANES, odd, odd, in + LANES);
+    }
+    if (count >= LANES) {
+      combine_rows(f, LANES, even, even, in);
+      in += LANES;
+      count -= LANES;
+    }
+    combine_rows(f, LANES, even, even, odd);
+#pragma GCC unroll 4
+    for (int half = LANES / 2; half; half /= 2)
+#pragma GCC unroll 8
+      for (int i = 0; i < half; i++)
+        even[i] = f(even[i], even[half + i]);
+    result = even[0];
+  }
+  for (int64_t i = 0; i < count; i++)
+    result = f(result, in[i]);
+  return result;
+}
+
+static __attribute__((flatten)) element sum_run(int64_t count, const element *in) {
+  return count ? fold_run(add, count, in) : 0;
+}
+
+static element sum_long_run(int64_t count, const element *in) {
+  if (count <= LONGEST_RUN)
+    return sum_run(count, in);
+  int64_t half = count / (2 * LANES) * LANES;
+  return sum_long_run(half, in) + sum_long_run(count - half, in + half);
+}
+
+INLINE void fold(combiner *f, int64_t outer, int64_t length, int64_t inner, const element *in,
+                 element *out) {
+  for (int64_t o = 0; o < outer; o++, in += length * inner, out += inner) {
+    if (inner == 1) {
+      *out = f == add ? sum_long_run(length, in) : fold_run(f, length, in);
+      continue;
+    }
+    for (int64_t i = 0; i < inner; i++)
+      out[i] = length ? in[i] : 0;
+    for (int64_t k = 1; k < length; k++)
+      combine_rows(f, inner, out, out, in + k * inner);
+  }
+}
+
+static void sum(int64_t outer, int64_t length, int64_t inner, const void *in, void *out) {
+  fold(add, outer, length, inner, in, out);
+}
+
+static void max(int64_t outer, int64_t length, int64_t inner, const void *in, void *out) {
+  fold(larger, outer, length, inner, in, out);
+}
+
+static void min(int64_t outer, int64_t length, int64_t inner, const void *in, void *out) {
+  fold(smaller, outer, length, inner, in, out);
+}
+
+INLINE void locate(combiner *f, int64_t outer, int64_t length, int64_t inner, const element *in,
+                   int64_t *out) {
+  for (int64_t o = 0; o < outer; o++, in += length * inner)
+    for (int64_t i = 0; i < inner; i++) {
+      const element *line = in + i;
+      element best = inner == 1 ? fold_run(f, length, line) : *line;
+      for (int64_t k = 1; inner > 1 && k < length; k++)
+        best = f(best, line[k * inner]);
+      int64_t k = 0;
+      while (line[k * inner] != best && line[k * inner] == line[k * inner])
+        k++;
+      *out++ = k + 1;
+    }
+}
+
+static void argmax(int64_t outer, int64_t length, int64_t inner, const void *in, void *out) {
+  locate(larger, outer, length, inner, in, out);
+}
+
+static void argmin(int64_t outer, int64_t length, int64_t inner, const void *in, void *out) {
+  locate(smaller, outer, length, inner, in, out);
+}
+
+static void cumsum(int64_t outer, int64_t length, int64_t inner, const void *from, void *to) {
+  const element *in = from;
+  element *out = to;
+  for (int64_t o = 0; length && o < outer; o++, in += length * inner, out += length * inner) {
+    if (inner == 1) {
+      element total = 0;
+      for (int64_t k = 0; k < length; k++)
+        out[k] = total += in[k];
+      continue;
+    }
+    for (int64_t i = 0; i < inner; i++)
+      out[i] = in[i];
+    for (int64_t k = 1; k < length; k++)
+      combine_rows(add, inner, out + k * inner, out + (k - 1) * inner, in + k * inner);
+  }
+}
+
+const ol_reduce_table OL_VARIANT(ol_reduce_kernels) = {sum, max, min, argmax, argmin, cumsum};
