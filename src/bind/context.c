@@ -76,12 +76,17 @@ static _Noreturn void raise_named(lua_State *L, const char *message) {
   raise_at_caller(L, message);
 }
 
+const char *olb_type_name(lua_State *L, int index) {
+  int type = luaL_getmetafield(L, index, "__name");
+  const char *name = type == LUA_TSTRING ? lua_tostring(L, -1) : NULL;
+  lua_pop(L, type != LUA_TNIL);
+  return name ? name : luaL_typename(L, index);
+}
+
 void olb_type_error(lua_State *L, int index, const char *expected) {
   index = lua_absindex(L, index);
-  const char *got = luaL_typename(L, index);
-  if (luaL_getmetafield(L, index, "__name") == LUA_TSTRING)
-    got = lua_tostring(L, -1);
-  raise_named(L, lua_pushfstring(L, "argument %d must be %s, got %s", index, expected, got));
+  raise_named(L, lua_pushfstring(L, "argument %d must be %s, got %s", index, expected,
+                                 olb_type_name(L, index)));
 }
 
 void olb_raise(lua_State *L, const ol_error *err) {
@@ -131,9 +136,7 @@ int64_t olb_check_integer(lua_State *L, int index, const char *what) {
     return value;
   if (lua_type(L, index) == LUA_TNUMBER)
     olb_error(L, "%s must be an integer, got %.14g", what, lua_tonumber(L, index));
-  if (luaL_getmetafield(L, index, "__name") == LUA_TSTRING)
-    olb_error(L, "%s must be an integer, got %s", what, lua_tostring(L, -1));
-  olb_error(L, "%s must be an integer, got %s", what, luaL_typename(L, index));
+  olb_error(L, "%s must be an integer, got %s", what, olb_type_name(L, index));
 }
 
 /* internal.set_library(prefix): errors pass over the Lua files whose source starts with it. */

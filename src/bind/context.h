@@ -12,6 +12,7 @@ typedef struct {
   uint64_t epoch;            /* grows whenever the user's Lua may have had control */
   size_t collect_at;         /* the core's bytes at which the next full collection is due */
   struct olb_tracer *tracer; /* the recording in progress, if any */
+  struct olb_engine *engine; /* see trace/tracer.h */
 } olb_context;
 
 olb_context *olb_context_of(lua_State *L);
@@ -44,6 +45,9 @@ bool olb_find_caller(lua_State *L, lua_Debug *caller);
 
 /* Runs the collector if the core's memory, which Lua cannot see, has grown enough. */
 void olb_collect_if_due(lua_State *L);
+
+/* What errors call the value's type: "string", or a class's name. */
+const char *olb_type_name(lua_State *L, int index);
 
 /* An integer, or a float with an integer value. `what` names it in the error. */
 int64_t olb_check_integer(lua_State *L, int index, const char *what);

@@ -1,5 +1,6 @@
 /* Finds the structure of a point. A layout's user value lists each entry's key. */
 #include "bind/point.h"
+#include "bind/trace/tracer.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -10,8 +11,6 @@ static void release_layout(void *layout) { ol_free(((olb_layout *)layout)->entri
 
 static const olb_class layout_class = {
     .name = "layout", .size = sizeof(olb_layout), .user_values = 1, .release = release_layout};
-
-static bool is_scalar(lua_State *L) { return lua_type(L, -1) == LUA_TNUMBER; }
 
 static int64_t count_keys(lua_State *L) {
   int64_t count = 0;
@@ -24,7 +23,7 @@ static int64_t count_keys(lua_State *L) {
  * `shape` its length there. */
 static bool is_number_list(lua_State *L, ol_shape *shape, int depth, bool first) {
   if (!lua_istable(L, -1))
-    return is_scalar(L) && depth == shape->rank;
+    return olb_is_scalar(L, -1) && depth == shape->rank;
   int64_t length = (int64_t)lua_rawlen(L, -1);
   if (first && depth < OL_MAX_RANK)
     shape->dim[shape->rank++] = length;

@@ -1,5 +1,6 @@
 /* Nested Lua lists as tensors. */
-#include "bind/tensor.h"
+#include "bind/tensors/assign.h"
+#include "bind/trace/tracer.h"
 
 #include <inttypes.h>
 
@@ -40,24 +41,21 @@ static void check_length(lua_State *L, int64_t expected) {
 /* Stores the value on top of the stack in `part` of `t`. */
 static void fill(lua_State *L, const ol_tensor *t, const ol_window *part) {
   const ol_tensor *piece = olb_test_tensor(L, -1);
-  if (part->shape.rank == 0 && lua_type(L, -1) == LUA_TNUMBER) {
-    olb_store_element(L, -1, t->storage, part->offset);
+  if (piece ? ol_shape_equal(ol_tensor_shape(piece), &part->shape)
+            : part->shape.rank == 0 && olb_is_scalar(L, -1)) {
+    olb_assign(L, &(ol_tensor){t->storage, *part}, -1);
   } else if (part->shape.rank > 0 && lua_istable(L, -1)) {
     check_length(L, part->shape.dim[0]);
     ol_window row = *part;
     ol_window_select(&row, 0, 0);
     for (int64_t i = 0; i < part->shape.dim[0]; i++, row.offset += part->stride[0]) {
-      if (lua_rawgeti(L, -1, i + 1) == LUA_TNUMBER && row.shape.rank == 0)
+      if (lua_rawgeti(L, -1, i + 1) == LUA_TNUMBER && row.shape.rank == 0 && !t->storage->traced)
         olb_store_element(L, -1, t->storage, row.offset);
       else
         fill(L, t, &row);
       lua_pop(L, 1);
     }
-  } else if (piece && ol_shape_equal(ol_tensor_shape(piece), &part->shape)) {
-    ol_error err;
-    void *to = ol_tensor_data(&(ol_tensor){t->storage, *part});
-    olb_check(L, ol_tensor_read(piece, ol_tensor_dtype(t), to, &err), &err);
-  } else if (piece || lua_istable(L, -1) || lua_type(L, -1) == LUA_TNUMBER) {
+  } else if (piece || lua_istable(L, -1) || olb_is_scalar(L, -1)) {
     olb_error(L, "the list is ragged: its entries have different shapes");
   } else {
     olb_error(L, "expected a list of numbers, but one entry is %s%s", lua_isnil(L, -1) ? "" : "a ",
@@ -69,7 +67,9 @@ ol_tensor *olb_push_list(lua_State *L, int index, ol_dtype dtype) {
   index = lua_absindex(L, index);
   luaL_checkstack(L, OL_MAX_RANK + LUA_MINSTACK, NULL);
   ol_shape shape = list_shape(L, index);
-  ol_tensor *t = olb_new_tensor(L, dtype, &shape);
+  ol_tensor *t = olb_push_tensor(L);
+  ol_error err;
+  olb_check(L, ol_tensor_zeros(dtype, &shape, t, &err), &err);
   lua_pushvalue(L, index);
   fill(L, t, &t->window);
   lua_pop(L, 1);

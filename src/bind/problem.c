@@ -38,13 +38,22 @@ void *olb_new_oracle(lua_State *L, const ol_problem_kind *kind, size_t size, int
   return oracle;
 }
 
+void olb_check_problem(lua_State *L, int index) {
+  if (lua_isfunction(L, index))
+    return;
+  if (luaL_getmetafield(L, index, "__call") == LUA_TNIL)
+    olb_type_error(L, index, "a function or a problem");
+  lua_pop(L, 1);
+}
+
 ol_problem *olb_push_oracle(lua_State *L, int problem, int x, int layout) {
   problem = lua_absindex(L, problem);
   x = lua_absindex(L, x);
   layout = lua_absindex(L, layout);
   olb_enter(L);
+  olb_check_problem(L, problem);
   if (luaL_getmetafield(L, problem, "__oracle") == LUA_TNIL)
-    olb_type_error(L, problem, "a function or a problem");
+    lua_pushcfunction(L, olb_function_oracle);
   lua_pushvalue(L, problem);
   lua_pushvalue(L, x);
   lua_pushvalue(L, layout);

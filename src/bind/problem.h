@@ -10,6 +10,12 @@
  * alive. Call olb_enter before each use from Lua. */
 ol_problem *olb_push_oracle(lua_State *L, int problem, int x, int layout);
 
+/* Raises unless the value can be called. */
+void olb_check_problem(lua_State *L, int index);
+
+/* The __oracle of a function, and of any other callable that has none: it is recorded. */
+int olb_function_oracle(lua_State *L);
+
 /* For __oracle: pushes a zeroed oracle of `size` bytes that starts with an ol_problem, with `kind`,
  * `size`, `dtype` and `epsilon` set. After olb_recall, its user values are these. */
 enum { OLB_ORACLE_PROBLEM = 1, OLB_ORACLE_LAYOUT, OLB_ORACLE_EXTRA };

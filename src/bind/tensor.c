@@ -1,6 +1,7 @@
 #include "bind/tensor.h"
 
 #include "bind/options.h"
+#include "bind/trace/tracer.h"
 
 #include <string.h>
 
@@ -58,14 +59,24 @@ ol_tensor *olb_test_tensor(lua_State *L, int index) {
   return t && t->storage ? t : NULL;
 }
 
-const ol_tensor *olb_check_tensor(lua_State *L, int index) {
+const ol_tensor *olb_check_any_tensor(lua_State *L, int index) {
   const ol_tensor *t = olb_test_tensor(L, index);
-  if (!t) {
-    index = lua_absindex(L, index);
-    if (lua_type(L, index) != LUA_TNUMBER && !lua_istable(L, index))
-      olb_type_error(L, index, "a tensor or a list of numbers");
-    t = olb_push_list(L, index, OL_FLOAT64);
-    lua_replace(L, index);
+  if (t)
+    return t;
+  index = lua_absindex(L, index);
+  if (!olb_is_scalar(L, index) && !lua_istable(L, index))
+    olb_type_error(L, index, "a tensor or a list of numbers");
+  t = olb_push_list(L, index, OL_FLOAT64);
+  lua_replace(L, index);
+  return t;
+}
+
+const ol_tensor *olb_check_tensor(lua_State *L, int index) {
+  const ol_tensor *t = olb_check_any_tensor(L, index);
+  if (t->storage->traced) {
+    olb_check_recording(L, ol_recording_of(t));
+    olb_error(L, "this call cannot be differentiated, and one of its arguments depends on the point; "
+                 "ol.peek(v) gives a plain value, without the derivative");
   }
   return t;
 }

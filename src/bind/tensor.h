@@ -21,7 +21,9 @@ void olb_store_element(lua_State *L, int index, const ol_storage *storage, int64
 
 /* NULL unless the value is a tensor, which may be traced. */
 ol_tensor *olb_test_tensor(lua_State *L, int index);
-/* A tensor with plain values. A number (rank 0) or a nested list is converted in its stack slot. */
+/* A number (rank 0) or a nested list is converted in its stack slot. It may be traced. */
+const ol_tensor *olb_check_any_tensor(lua_State *L, int index);
+/* The same, with plain values. */
 const ol_tensor *olb_check_tensor(lua_State *L, int index);
 /* The same, made dense and of `dtype` in its stack slot. It may be the user's own: only read it. */
 const ol_tensor *olb_check_dense(lua_State *L, int index, ol_dtype dtype);

@@ -2,6 +2,7 @@
 
 #include "core/threads.h"
 
+#include <inttypes.h>
 #include <stdatomic.h>
 
 static uint64_t next_serial(void) {
@@ -29,17 +30,26 @@ void ol_replayer_free(ol_replayer *self) {
   ol_program_release(self->program);
   ol_free(self->point);
   ol_free(self->basis_room);
+  ol_free(self->singles);
+}
+
+static size_t point_bytes(const ol_replayer *self) {
+  return (size_t)self->size * ol_dtype_size(self->dtype);
+}
+
+static int64_t output_size(const ol_replayer *self) {
+  return ol_size_of(&self->program->graph, self->program->ports.output);
 }
 
 static bool is_at(const ol_replayer *self, const void *x) {
-  return self->point_serial && memcmp(self->point, x, self->point_bytes) == 0;
+  return self->point_serial && memcmp(self->point, x, point_bytes(self)) == 0;
 }
 
 static ol_status move_to(ol_replayer *self, const void *x, ol_error *err) {
   if (is_at(self, x))
     return OL_OK;
-  OL_TRY(ol_reserve(&self->point, (int64_t)self->point_bytes, 1, err));
-  memcpy(self->point, x, self->point_bytes);
+  OL_TRY(ol_reserve(&self->point, (int64_t)point_bytes(self), 1, err));
+  memcpy(self->point, x, point_bytes(self));
   self->point_serial = next_serial();
   return OL_OK;
 }
@@ -66,6 +76,9 @@ void ol_question_inputs(const ol_replayer *self, const ol_question *question,
 
 /* Runs the stages whose inputs have changed. If `holds` is given, it stops at a failed guard. */
 static ol_status run(ol_replayer *self, const ol_question *question, bool *holds, ol_error *err) {
+  if (question->output_size && question->output_size != output_size(self))
+    return ol_fail(err, OL_INVALID, "the function returned %" PRId64 " values before, and now %" PRId64,
+                   question->output_size, output_size(self));
   ol_plan *plan = &self->program->plans[question->request];
   if (!plan->lanes)
     OL_TRY(ol_program_plan(self->program, question->request, err));
@@ -116,6 +129,36 @@ ol_status ol_replay(ol_replayer *self, const ol_question *question, ol_error *er
   return run(self, question, NULL, err);
 }
 
+/* Rounds a vector like x into part `part` of `singles`. */
+static const void *narrowed(const ol_replayer *self, const void *vector, int part, ol_error *err) {
+  float *room = self->singles + part * self->size;
+  return vector && ol_convert(self->size, OL_FLOAT64, vector, OL_FLOAT32, room, err) == OL_OK ? room : NULL;
+}
+
+ol_status ol_replayer_point(ol_replayer *self, const double *x, const void **typed, ol_error *err) {
+  *typed = x;
+  if (self->dtype == OL_FLOAT64)
+    return OL_OK;
+  OL_TRY(ol_reserve(&self->singles, 4 * self->size, sizeof(float), err));
+  *typed = narrowed(self, x, 0, err);
+  return OL_OK;
+}
+
+ol_status ol_replay_doubles(ol_replayer *self, const ol_question *question, ol_error *err) {
+  if (self->dtype == OL_FLOAT64)
+    return ol_replay(self, question, err);
+  ol_question typed = *question;
+  OL_TRY(ol_replayer_point(self, question->x, &typed.x, err));
+  if (question->request != OL_ASK_VJP)
+    typed.u = narrowed(self, question->u, 1, err);
+  typed.v = narrowed(self, question->v, 2, err);
+  if (!question->result || question->request == OL_ASK_OUTPUT || question->request == OL_ASK_JVP)
+    return ol_replay(self, &typed, err);
+  typed.result = self->singles + 3 * self->size;
+  OL_TRY(ol_replay(self, &typed, err));
+  return ol_convert(self->size, OL_FLOAT32, typed.result, OL_FLOAT64, question->result, err);
+}
+
 /* One worker's direction and result. */
 typedef struct {
   void *unit, *result;
@@ -154,21 +197,15 @@ static void run_directions(void *context, int64_t first, int64_t last, int worke
   }
 }
 
-static int64_t port_size(const ol_replayer *self, bool is_output) {
-  const ol_program *program = self->program;
-  return ol_size_of(&program->graph, is_output ? program->ports.output : program->ports.x);
-}
-
 ol_status ol_replay_basis(ol_replayer *self, const ol_question *question, double *rows,
                           ol_error *err) {
   enum { WORK_PER_WORKER = 1 << 16 };
-  ol_question prime = *question;
-  prime.u = prime.result = NULL;
-  OL_TRY(ol_replay(self, &prime, err));
+  OL_TRY(run(self, question, NULL, err));
   bool from_output = question->request == OL_ASK_VJP, to_output = question->request == OL_ASK_JVP;
-  ol_dtype dtype = ol_dtype_of(&self->program->graph, self->program->ports.x);
+  ol_dtype dtype = self->dtype;
   ol_plan *plan = &self->program->plans[question->request];
-  int64_t count = port_size(self, from_output), width = port_size(self, to_output);
+  int64_t count = from_output ? output_size(self) : self->size;
+  int64_t width = to_output ? output_size(self) : self->size;
   int64_t grain = 1 + (int64_t)(WORK_PER_WORKER / (1 + plan->stage_work[OL_PER_DIRECTION]));
   int workers = ol_workers_for(count, grain);
   OL_TRY(ol_plan_fork(plan, workers, err));

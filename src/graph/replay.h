@@ -13,6 +13,7 @@ typedef struct {
   const void *const *data;
   double *value; /* may be NULL */
   void *result;  /* overlaps no input */
+  int64_t output_size; /* of r, if the caller has counted on one; else 0 */
 } ol_question;
 
 typedef struct ol_replayer ol_replayer;
@@ -27,7 +28,8 @@ typedef struct {
 struct ol_replayer {
   const ol_replayer_kind *kind;
   ol_program_cache *cache;
-  size_t point_bytes;
+  ol_dtype dtype; /* of x */
+  int64_t size;
   int data_count;
 
   ol_recording *recording; /* NULL until there is one */
@@ -37,6 +39,7 @@ struct ol_replayer {
   uint64_t point_serial; /* 0 if there is no such x */
   bool unspent;          /* the recording was made at `point`, and no evaluation has used it */
   void *basis_room;
+  float *singles;
 };
 
 /* Makes a closed recording the latest. */
@@ -59,7 +62,13 @@ ol_status ol_replay(ol_replayer *self, const ol_question *question, ol_error *er
 /* Answers from the latest recording, whether or not that is the right one. */
 ol_status ol_replay_latest(ol_replayer *self, const ol_question *question, ol_error *err);
 
-/* One evaluation for all unit directions u: row i of `rows` is the result for the ith. */
+/* As ol_replay, with doubles for x, the directions and the result whatever the type of x is. */
+ol_status ol_replay_doubles(ol_replayer *self, const ol_question *question, ol_error *err);
+/* `x` itself, or a copy in the function's type that lasts until the next such call. */
+ol_status ol_replayer_point(ol_replayer *self, const double *x, const void **typed, ol_error *err);
+
+/* From the latest recording, for all unit directions u: row i is the result for the ith. To make
+ * sure of the recording first, call ol_replay with the same question, whose u is NULL. */
 ol_status ol_replay_basis(ol_replayer *self, const ol_question *question, double *rows,
                           ol_error *err);
 

@@ -1,77 +1,152 @@
-/* Interim element access. */
-#include "bind/module.h"
-#include "bind/tensor.h"
+/* Reading and writing a tensor's elements, and asking what it is. */
+#include "bind/tensors/assign.h"
+#include "bind/tensors/methods.h"
 
-static ol_tensor part(lua_State *L) {
-  ol_tensor t = *olb_check_tensor(L, 1);
-  int64_t i = olb_check_integer(L, 2, "an index");
-  if (i < 1 || i > t.window.shape.dim[0])
-    olb_error(L, "index out of range");
-  ol_window_select(&t.window, 0, i - 1);
-  return t;
+#include <inttypes.h>
+
+static bool called_by_ipairs(lua_State *L) {
+  lua_Debug caller;
+  return lua_getstack(L, 1, &caller) && lua_getinfo(L, "f", &caller) &&
+         lua_tocfunction(L, -1) == olb_context_of(L)->engine->ipairs_iterator;
 }
+
+static _Noreturn void refuse_index(lua_State *L, const ol_tensor *t, int64_t position) {
+  olb_error(L, "index %" PRId64 " is out of range for shape %s%s", position,
+            ol_shape_text(ol_tensor_shape(t)).text, position < 1 ? "; indices start at 1" : "");
+}
+
+/* Its upvalue is the table of methods. */
 static int l_index(lua_State *L) {
+  const ol_tensor *t = olb_test_tensor(L, 1);
+  if (t && t->window.shape.rank == 1 && !t->storage->traced && lua_isinteger(L, 2)) {
+    lua_Unsigned offset = (lua_Unsigned)lua_tointeger(L, 2) - 1;
+    if (offset < (lua_Unsigned)t->window.shape.dim[0]) {
+      olb_push_element(L, t->storage, t->window.offset + (int64_t)offset * t->window.stride[0]);
+      return 1;
+    }
+  }
   if (lua_type(L, 2) == LUA_TSTRING) {
-    lua_gettable(L, lua_upvalueindex(1));
+    lua_pushvalue(L, 2);
+    lua_rawget(L, lua_upvalueindex(1));
     return 1;
   }
-  ol_tensor t = part(L);
-  *olb_push_tensor(L) = ol_tensor_view(&t, &t.window);
-  olb_unwrap_scalar(L);
-  return 1;
+  t = olb_check_array(L, 1);
+  int64_t position = olb_check_index(L, 2, "an index");
+  if (position == t->window.shape.dim[0] + 1 && called_by_ipairs(L))
+    return 0;
+  if (position < 1 || position > t->window.shape.dim[0])
+    refuse_index(L, t, position);
+  ol_window row = t->window;
+  ol_window_select(&row, 0, position - 1);
+  return olb_push_part(L, t, &row);
 }
+
 static int l_newindex(lua_State *L) {
-  ol_tensor t = part(L);
-  ol_error err;
-  olb_check(L, ol_tensor_will_write(&t, &err), &err);
-  olb_store_element(L, 3, t.storage, t.window.offset);
+  ol_tensor row = *olb_check_array(L, 1);
+  int64_t position = olb_check_index(L, 2, "an index");
+  if (position < 1 || position > row.window.shape.dim[0])
+    refuse_index(L, &row, position);
+  ol_window_select(&row.window, 0, position - 1);
+  olb_assign(L, &row, 3);
   return 0;
 }
-static int l_len(lua_State *L) {
-  lua_pushinteger(L, olb_check_tensor(L, 1)->window.shape.dim[0]);
+
+static int l_set(lua_State *L) {
+  lua_settop(L, 2);
+  olb_check_object(L, 1, &olb_tensor_class);
+  olb_assign(L, olb_check_array(L, 1), 2);
+  lua_settop(L, 1);
   return 1;
 }
-static int l_tensor(lua_State *L) {
-  olb_push_list(L, 1, olb_opt_dtype(L, 2, OL_FLOAT64));
+
+static int l_fill(lua_State *L) {
+  if (!olb_is_scalar(L, 2))
+    olb_type_error(L, 2, "a number");
+  return l_set(L);
+}
+
+static int l_length(lua_State *L) {
+  lua_pushinteger(L, ol_tensor_shape(olb_check_any_tensor(L, 1))->dim[0]);
   return 1;
 }
-static int l_dtype(lua_State *L) {
-  lua_pushstring(L, ol_dtype_names[ol_tensor_dtype(olb_check_tensor(L, 1))]);
-  return 1;
-}
+
 static int l_shape(lua_State *L) {
-  const ol_shape *shape = ol_tensor_shape(olb_check_tensor(L, 1));
-  lua_newtable(L);
+  const ol_shape *shape = ol_tensor_shape(olb_check_any_tensor(L, 1));
+  lua_createtable(L, shape->rank, 0);
   for (int d = 0; d < shape->rank; d++) {
     lua_pushinteger(L, shape->dim[d]);
     lua_rawseti(L, -2, d + 1);
   }
   return 1;
 }
-static int l_totable(lua_State *L) {
-  lua_Integer n = luaL_len(L, 1);
-  lua_newtable(L);
-  for (lua_Integer i = 1; i <= n; i++) {
-    if (lua_geti(L, 1, i) == LUA_TUSERDATA) {
-      lua_pushcfunction(L, l_totable);
-      lua_insert(L, -2);
-      lua_call(L, 1, 1);
-    }
-    lua_rawseti(L, -2, i);
-  }
+
+static int l_dtype(lua_State *L) {
+  lua_pushstring(L, ol_dtype_names[ol_tensor_dtype(olb_check_any_tensor(L, 1))]);
   return 1;
 }
-void olb_open_tensor_access(lua_State *L) {
-  static const luaL_Reg functions[] = {
-      {"tensor", l_tensor}, {"dtype", l_dtype}, {"shape", l_shape}, {"totable", l_totable}, {0}};
-  static const luaL_Reg meta[] = {
-      {"__index", l_index}, {"__newindex", l_newindex}, {"__len", l_len}, {0}};
-  olb_add_functions(L, NULL, functions, OLB_PURE);
-  olb_push_metatable(L, &olb_tensor_class);
-  lua_pushvalue(L, -2);
-  luaL_setfuncs(L, meta, 1);
-  lua_pop(L, 1);
+
+static int l_size(lua_State *L) {
+  const ol_shape *shape = ol_tensor_shape(olb_check_any_tensor(L, 1));
+  bool whole = lua_isnoneornil(L, 2);
+  lua_pushinteger(L, whole ? ol_shape_size(shape) : shape->dim[olb_check_dim(L, 2, shape->rank)]);
+  return 1;
 }
 
-#include "problem/problem.h"
-__attribute__((weak)) void ol_problem_release(ol_problem *problem) { problem->kind->release(problem); }
+static int l_item(lua_State *L) {
+  lua_settop(L, 1);
+  if (olb_is_scalar(L, 1))
+    return 1;
+  const ol_tensor *t = olb_check_array(L, 1);
+  if (ol_tensor_size(t) != 1)
+    olb_error(L, "item: the tensor must have one element, but its shape is %s",
+              ol_shape_text(ol_tensor_shape(t)).text);
+  return olb_push_part(L, t, &(ol_window){.offset = t->window.offset});
+}
+
+static void push_nested(lua_State *L, const ol_tensor *t, const ol_window *part) {
+  int64_t length = part->shape.dim[0];
+  lua_createtable(L, (int)ol_min(length, INT32_MAX), 0);
+  ol_window row = *part;
+  ol_window_select(&row, 0, 0);
+  for (int64_t i = 1; i <= length; i++, row.offset += part->stride[0]) {
+    if (row.shape.rank == 0)
+      olb_push_part(L, t, &row);
+    else
+      push_nested(L, t, &row);
+    lua_rawseti(L, -2, i);
+  }
+}
+
+static int l_totable(lua_State *L) {
+  lua_settop(L, 1);
+  if (olb_is_scalar(L, 1))
+    return 1;
+  const ol_tensor *t = olb_check_array(L, 1);
+  luaL_checkstack(L, OL_MAX_RANK + LUA_MINSTACK, NULL);
+  push_nested(L, t, &t->window);
+  return 1;
+}
+
+static int l_index_number(lua_State *L) {
+  const char *name = lua_type(L, 2) == LUA_TSTRING ? lua_tostring(L, 2) : NULL;
+  if (name)
+    olb_error(L, "attempt to index a number: a scalar has no methods, so write ol.%.60s(v)", name);
+  olb_error(L, "attempt to index a number");
+}
+
+void olb_open_tensor_access(lua_State *L) {
+  static const luaL_Reg methods[] = {{"set", l_set},   {"fill", l_fill},       {"shape", l_shape},
+                                     {"dtype", l_dtype}, {"size", l_size},     {"item", l_item},
+                                     {"totable", l_totable}, {0}};
+  static const luaL_Reg of_tensors[] = {{"__newindex", l_newindex}, {"__len", l_length}, {0}};
+  static const luaL_Reg of_numbers[] = {{"__index", l_index_number}, {0}};
+  olb_add_methods(L, methods);
+  olb_add_metamethods(L, &olb_tensor_class, of_tensors);
+  olb_add_metamethods(L, &olb_traced_number_class, of_numbers);
+  olb_push_metatable(L, &olb_tensor_class);
+  olb_push_methods(L);
+  lua_pushcclosure(L, l_index, 1);
+  lua_setfield(L, -2, "__index");
+  lua_pop(L, 1);
+  olb_mark_pure(L, l_index);
+}

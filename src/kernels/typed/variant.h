@@ -23,6 +23,12 @@ typedef double element;
 /* Elements in one vector register. */
 enum { LANES = VECTOR_BYTES / sizeof(element) };
 
+#ifdef OL_FOR_INT64
+#define IS_NAN(a) 0
+#else
+#define IS_NAN(a) ((a) != (a))
+#endif
+
 #define OL_JOIN_(a, b) a##_##b
 #define OL_JOIN(a, b) OL_JOIN_(a, b)
 

@@ -7,8 +7,8 @@
 typedef element combiner(element a, element b);
 
 static inline element add(element a, element b) { return a + b; }
-static inline element larger(element a, element b) { return (a > b) | (a != a) ? a : b; }
-static inline element smaller(element a, element b) { return (a < b) | (a != a) ? a : b; }
+static inline element larger(element a, element b) { return (a > b) | IS_NAN(a) ? a : b; }
+static inline element smaller(element a, element b) { return (a < b) | IS_NAN(a) ? a : b; }
 
 /* Runs longer than this are halved, so that a sum's rounding grows with the log of its length. */
 enum { LONGEST_RUN = 2048 };
@@ -102,7 +102,7 @@ INLINE void locate(combiner *f, int64_t outer, int64_t length, int64_t inner, co
       for (int64_t k = 1; inner > 1 && k < length; k++)
         best = f(best, line[k * inner]);
       int64_t k = 0;
-      while (line[k * inner] != best && line[k * inner] == line[k * inner])
+      while (line[k * inner] != best && !IS_NAN(line[k * inner]))
         k++;
       *out++ = k + 1;
     }

@@ -1,0 +1,65 @@
+#include "bind/tensors/assign.h"
+
+#include "bind/trace/expression.h"
+
+static void assign_traced(lua_State *L, const ol_tensor *to, int index) {
+  if (to->storage->traced)
+    olb_check_recording(L, ol_recording_of(to));
+  olb_expression e = olb_begin(L, index, 1);
+  e = e.recording ? e : olb_begin_traced(L);
+  e.integers = ol_tensor_dtype(to) == OL_INT64;
+  ol_id value = ol_cast(e.g, olb_operand(&e, index), ol_tensor_dtype(to));
+  olb_finish_quietly(&e);
+  ol_traced_write(e.recording, to, value);
+  olb_check_graph(L, e.g);
+}
+
+static void assign_plain(lua_State *L, const ol_tensor *to, const ol_tensor *from) {
+  ol_tensor spread = *from;
+  ol_window_broadcast(&spread.window, ol_tensor_shape(to));
+  ol_dtype dtype = ol_tensor_dtype(to);
+  ol_error err;
+  bool may_fail = dtype == OL_INT64 && ol_tensor_dtype(from) != OL_INT64;
+  if (ol_window_is_dense(&to->window) && from->storage != to->storage && !may_fail) {
+    olb_check(L, ol_tensor_will_write(to, &err), &err);
+    olb_check(L, ol_tensor_read(&spread, dtype, ol_tensor_data(to), &err), &err);
+    return;
+  }
+  ol_tensor *copy = olb_push_tensor(L);
+  olb_check(L, ol_tensor_copy(&spread, dtype, copy, &err), &err);
+  olb_check(L, ol_tensor_write(to, dtype, ol_tensor_data(copy), &err), &err);
+  ol_tensor_release(copy);
+  lua_pop(L, 1);
+}
+
+void olb_assign(lua_State *L, const ol_tensor *to, int index) {
+  index = lua_absindex(L, index);
+  bool plain_number = lua_type(L, index) == LUA_TNUMBER;
+  if (plain_number && !to->storage->traced && to->window.shape.rank == 0) {
+    ol_error err;
+    olb_check(L, ol_tensor_will_write(to, &err), &err);
+    olb_store_element(L, index, to->storage, to->window.offset);
+    return;
+  }
+  if (olb_test_traced_number(L, index) || (plain_number && to->storage->traced)) {
+    assign_traced(L, to, index);
+    return;
+  }
+  if (plain_number || lua_istable(L, index)) {
+    olb_push_list(L, index, ol_tensor_dtype(to));
+    lua_replace(L, index);
+  }
+  const ol_tensor *from = olb_test_tensor(L, index);
+  if (!from)
+    olb_error(L, "a tensor holds numbers, and cannot be given %s%s", lua_isnoneornil(L, index) ? "" : "a ",
+              olb_type_name(L, index));
+  ol_shape both;
+  if (!ol_shape_broadcast(ol_tensor_shape(from), ol_tensor_shape(to), &both) ||
+      !ol_shape_equal(&both, ol_tensor_shape(to)))
+    olb_error(L, "a value of shape %s does not fit a place of shape %s",
+              ol_shape_text(ol_tensor_shape(from)).text, ol_shape_text(ol_tensor_shape(to)).text);
+  if (to->storage->traced || from->storage->traced)
+    assign_traced(L, to, index);
+  else
+    assign_plain(L, to, from);
+}

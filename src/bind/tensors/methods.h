@@ -1,0 +1,22 @@
+/* Each tensor operation is both ol.name(t, ...) and t:name(...). */
+#pragma once
+
+#include "bind/module.h"
+#include "bind/trace/expression.h"
+
+/* These take the module from the top of the stack, and mark what they add as pure. */
+
+void olb_add_methods(lua_State *L, const luaL_Reg *functions);
+/* The same for one function that is on top of the stack, above the module. It pops it. */
+void olb_add_method(lua_State *L, const char *name);
+void olb_add_metamethods(lua_State *L, const olb_class *class, const luaL_Reg *functions);
+
+/* Pushes the table of methods. */
+void olb_push_methods(lua_State *L);
+
+/* A tensor of rank 1 or more, which may be traced by the recording in progress. */
+const ol_tensor *olb_check_array(lua_State *L, int index);
+/* Pushes the part of `t` that `window` covers: a view, or a number if its rank is 0. */
+int olb_push_part(lua_State *L, const ol_tensor *t, const ol_window *window);
+/* As olb_check_integer; a traced number gives its value under a guard. */
+int64_t olb_check_index(lua_State *L, int index, const char *what);

@@ -1,0 +1,74 @@
+/* Operations along a dimension, or over all elements. */
+#include "bind/options.h"
+#include "bind/tensors/methods.h"
+
+typedef enum { SUM, MAX, MIN, ARGMAX, ARGMIN, MEAN, PROD, LOGSUMEXP, NORM, CUMSUM, SORT, SOFTMAX } kind;
+
+static const char *const names[] = {"sum",  "max",       "min",  "argmax", "argmin", "mean",
+                                    "prod", "logsumexp", "norm", "cumsum", "sort",   "softmax"};
+
+typedef struct {
+  double p;
+  bool keepdims;
+  int dim;
+} settings;
+
+static settings read_settings(lua_State *L, kind which, int rank) {
+  static const ol_option along[] = {OL_OTHER("dim"), {0}};
+  static const ol_option reducing[] = {OL_BOOLEAN(settings, keepdims, false), {0}};
+  static const ol_option of_norm[] = {OL_REAL(settings, p, 2, OL_LIMIT), {0}};
+  settings given = {.p = 2, .dim = OL_ALL_DIMS};
+  if (lua_isnoneornil(L, 2))
+    return given;
+  if (which == NORM && !lua_istable(L, 2))
+    olb_error(L, "norm takes its options in a table, such as {p = 1} or {dim = 2}");
+  lua_settop(L, 2);
+  if (lua_istable(L, 2)) {
+    olb_option_group groups[] = {{along, &given}, {reducing, &given}, {of_norm, &given}};
+    olb_read_option_groups(L, 2, groups, which == NORM ? 3 : which < NORM ? 2 : 1);
+    olb_push_option(L, 2, "dim");
+  }
+  if (!lua_isnil(L, -1))
+    given.dim = olb_check_dim(L, -1, rank);
+  return given;
+}
+
+static ol_id build(ol_graph *g, kind which, ol_id x, const settings *given) {
+  int dim = given->dim;
+  switch (which) {
+  case MEAN:
+    return ol_mean(g, x, dim);
+  case PROD:
+    return ol_product(g, x, dim);
+  case LOGSUMEXP:
+    return ol_logsumexp(g, x, dim);
+  case NORM:
+    return ol_p_norm(g, x, given->p, dim);
+  case SOFTMAX:
+    return ol_softmax(g, x, dim);
+  case CUMSUM:
+    return dim == OL_ALL_DIMS ? ol_cumsum(g, ol_flat(g, x), 0) : ol_cumsum(g, x, dim);
+  case SORT:
+    return ol_is_scalar(g, x) ? x : ol_sort(g, x, dim == OL_ALL_DIMS ? ol_rank_of(g, x) - 1 : dim);
+  default:
+    return ol_reduce(g, OL_SUM + (int)which, x, dim);
+  }
+}
+
+/* Its upvalue is its kind. */
+static int l_reduce(lua_State *L) {
+  kind which = (kind)lua_tointeger(L, lua_upvalueindex(1));
+  int rank = olb_is_scalar(L, 1) ? 0 : ol_tensor_shape(olb_check_array(L, 1))->rank;
+  settings given = read_settings(L, which, rank);
+  olb_expression e = olb_begin(L, 1, 1);
+  ol_id x = olb_operand(&e, 1), result = build(e.g, which, x, &given);
+  return olb_finish(&e, given.keepdims ? ol_keep_dims(e.g, result, x, given.dim) : result);
+}
+
+void olb_open_reductions(lua_State *L) {
+  for (int which = 0; which < OL_COUNT(names); which++) {
+    lua_pushinteger(L, which);
+    lua_pushcclosure(L, l_reduce, 1);
+    olb_add_method(L, names[which]);
+  }
+}

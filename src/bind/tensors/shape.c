@@ -1,0 +1,169 @@
+/* Views, copies and rearrangements. */
+#include "bind/tensors/methods.h"
+
+#include <inttypes.h>
+
+static int opt_dim(lua_State *L, int index, int rank) {
+  return lua_isnoneornil(L, index) ? 0 : olb_check_dim(L, index, rank);
+}
+
+static int l_slice(lua_State *L) {
+  const ol_tensor *t = olb_check_array(L, 1);
+  ol_window window = t->window;
+  int dim = opt_dim(L, 4, window.shape.rank);
+  int64_t length = window.shape.dim[dim];
+  int64_t first = olb_check_index(L, 2, "the first index of a slice");
+  int64_t last = lua_isnoneornil(L, 3) ? -1 : olb_check_index(L, 3, "the last index of a slice");
+  if (first == 0)
+    olb_error(L, "slice: index 0 is out of range; indices start at 1");
+  first = ol_min(first < 0 ? ol_max(length + 1 + first, 1) : first, length + 1);
+  last = last < 0 ? ol_max(length + 1 + last, 0) : ol_min(last, length);
+  ol_window_narrow(&window, dim, first - 1, ol_max(last - first + 1, 0));
+  return olb_push_part(L, t, &window);
+}
+
+static int l_column(lua_State *L) {
+  const ol_tensor *t = olb_check_array(L, 1);
+  ol_window window = t->window;
+  int64_t column = olb_check_index(L, 2, "a column");
+  if (window.shape.rank < 2 || column < 1 || column > window.shape.dim[1])
+    olb_error(L, "column %" PRId64 " is out of range for shape %s", column,
+              ol_shape_text(&window.shape).text);
+  ol_window_select(&window, 1, column - 1);
+  return olb_push_part(L, t, &window);
+}
+
+static int l_transpose(lua_State *L) {
+  const ol_tensor *t = olb_check_array(L, 1);
+  ol_window window = t->window;
+  int rank = window.shape.rank;
+  if (!lua_isnoneornil(L, 2))
+    ol_window_swap(&window, olb_check_dim(L, 2, rank), olb_check_dim(L, 3, rank));
+  for (int d = 0; lua_isnoneornil(L, 2) && d < rank / 2; d++)
+    ol_window_swap(&window, d, rank - 1 - d);
+  return olb_push_part(L, t, &window);
+}
+
+/* One length may be -1, for whatever makes the size right. */
+static ol_shape check_new_shape(lua_State *L, int index, const ol_shape *old) {
+  if (lua_gettop(L) > index)
+    olb_error(L, "reshape: a shape is one list, such as {2, 3}");
+  ol_shape asked = olb_check_shape(L, index), shape = asked;
+  int unknown = shape.rank - 1;
+  while (unknown >= 0 && shape.dim[unknown] != -1)
+    unknown--;
+  if (unknown >= 0)
+    shape.dim[unknown] = 1;
+  ol_error err;
+  olb_check(L, ol_shape_check(&shape, &err), &err);
+  if (unknown >= 0 && ol_shape_size(&shape) > 0)
+    shape.dim[unknown] = ol_shape_size(old) / ol_shape_size(&shape);
+  if (ol_shape_size(&shape) != ol_shape_size(old))
+    olb_error(L, "reshape: shape %s has %" PRId64 " elements, which do not fit shape %s",
+              ol_shape_text(old).text, ol_shape_size(old), ol_shape_text(&asked).text);
+  return shape;
+}
+
+static int l_reshape(lua_State *L) {
+  const ol_tensor *t = olb_is_scalar(L, 1) ? olb_check_any_tensor(L, 1) : olb_check_array(L, 1);
+  ol_shape shape = check_new_shape(L, 2, ol_tensor_shape(t));
+  if (ol_window_is_dense(&t->window)) {
+    ol_window window = ol_window_dense(&shape, t->window.offset);
+    return olb_push_part(L, t, &window);
+  }
+  olb_expression e = olb_begin(L, 1, 1);
+  return olb_finish(&e, ol_reshape(e.g, olb_operand(&e, 1), &shape));
+}
+
+static int l_copy(lua_State *L) {
+  olb_expression e = olb_begin(L, 1, 1);
+  return olb_finish(&e, olb_operand(&e, 1));
+}
+
+static int l_astype(lua_State *L) {
+  if (lua_isnoneornil(L, 2))
+    olb_type_error(L, 2, "a dtype such as \"float32\"");
+  ol_dtype dtype = olb_opt_dtype(L, 2, OL_FLOAT64);
+  olb_expression e = olb_begin(L, 1, 1);
+  return olb_finish(&e, ol_cast(e.g, olb_operand(&e, 1), dtype));
+}
+
+static int l_take(lua_State *L) {
+  int dim = opt_dim(L, 3, ol_tensor_shape(olb_check_array(L, 1))->rank);
+  olb_expression e = olb_begin(L, 1, 2);
+  ol_id from = olb_operand(&e, 1);
+  return olb_finish(&e, ol_take(e.g, from, olb_operand(&e, 2), dim));
+}
+
+static int l_diag(lua_State *L) {
+  olb_expression e = olb_begin(L, 1, 1);
+  return olb_finish(&e, ol_diagonal(e.g, olb_operand(&e, 1)));
+}
+
+static int l_one_hot(lua_State *L) {
+  int64_t classes = olb_check_integer(L, 2, "the number of classes");
+  if (classes < 1)
+    olb_error(L, "one_hot: the number of classes must be at least 1, got %" PRId64, classes);
+  olb_expression e = olb_begin(L, 1, 1);
+  return olb_finish(&e, ol_one_hot(e.g, olb_operand(&e, 1), classes));
+}
+
+/* concat and stack. In concat, a number counts as a vector of one. */
+static int join(lua_State *L, bool stacks) {
+  if (olb_test_tensor(L, 1) && lua_istable(L, 2)) { /* t:concat{others} */
+    lua_Integer others = (lua_Integer)lua_rawlen(L, 2);
+    lua_newtable(L);
+    for (lua_Integer i = 0; i <= others; i++) {
+      if (i == 0)
+        lua_pushvalue(L, 1);
+      else
+        lua_rawgeti(L, 2, i);
+      lua_rawseti(L, -2, i + 1);
+    }
+    lua_replace(L, 2);
+    lua_remove(L, 1);
+  }
+  if (!lua_istable(L, 1) || lua_rawlen(L, 1) == 0)
+    olb_type_error(L, 1, "a list of one or more tensors");
+  lua_settop(L, 2);
+  int64_t count = (int64_t)lua_rawlen(L, 1);
+  ol_piece *parts = lua_newuserdatauv(L, (size_t)count * sizeof *parts, 0);
+  lua_createtable(L, (int)ol_min(count, INT32_MAX), 0); /* the entries, with lists converted */
+  bool traced = false;
+  for (int64_t i = 1; i <= count; i++) {
+    lua_rawgeti(L, 1, i);
+    if (!olb_is_scalar(L, -1) && !lua_istable(L, -1) && !olb_test_tensor(L, -1))
+      olb_error(L, "entry %" PRId64 " of the list must be a tensor, got %s", i, olb_type_name(L, -1));
+    traced |= olb_begin(L, lua_gettop(L), 1).recording != NULL;
+    lua_rawseti(L, -2, i);
+  }
+  olb_expression e = traced ? olb_begin_traced(L) : olb_begin(L, 1, 0);
+  int dim = 0;
+  for (int64_t i = 0; i < count; i++, lua_pop(L, 1)) {
+    lua_rawgeti(L, -1, i + 1);
+    ol_id part = olb_operand(&e, -1);
+    bool grows = stacks || ol_is_scalar(e.g, part);
+    dim = opt_dim(L, 2, ol_rank_of(e.g, part) + grows);
+    parts[i].node = grows ? ol_insert_dim(e.g, part, dim) : part;
+  }
+  return olb_finish(&e, ol_concat(e.g, parts, count, dim));
+}
+
+static int l_concat(lua_State *L) { return join(L, false); }
+static int l_stack(lua_State *L) { return join(L, true); }
+
+void olb_open_tensor_shape(lua_State *L) {
+  static const luaL_Reg methods[] = {{"slice", l_slice},
+                                     {"column", l_column},
+                                     {"transpose", l_transpose},
+                                     {"reshape", l_reshape},
+                                     {"copy", l_copy},
+                                     {"astype", l_astype},
+                                     {"take", l_take},
+                                     {"diag", l_diag},
+                                     {"one_hot", l_one_hot},
+                                     {"concat", l_concat},
+                                     {"stack", l_stack},
+                                     {0}};
+  olb_add_methods(L, methods);
+}

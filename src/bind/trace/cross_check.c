@@ -1,0 +1,119 @@
+/* Lua never asks a userdata whether it equals a number, so `x[1] == 0` is false while recording.
+ * This catches a function that was misled, by calling it on plain numbers as well. */
+#include "bind/trace/function.h"
+
+#include <math.h>
+
+typedef struct {
+  olb_function *self;
+  ol_question question;
+  int64_t size; /* of the output */
+  bool agrees;
+  double traced, plain; /* an entry that differs */
+} check;
+
+static void call_plain(lua_State *L, const check *c, double *output) {
+  const olb_function *self = c->self;
+  int top = lua_gettop(L);
+  luaL_checkstack(L, OL_MAX_DATA + LUA_MINSTACK, NULL);
+  olb_recall(L, self);
+  lua_getiuservalue(L, top + 1, OLB_CALLEE);
+  olb_push_point(L, self->layout, self->base.dtype, c->question.x);
+  ol_error err;
+  for (int i = 0; i < self->signature.data_count; i++) {
+    ol_dtype dtype = self->signature.data[i].dtype;
+    const ol_tensor *t = olb_new_tensor(L, dtype, &self->signature.data[i].shape);
+    olb_check(L, ol_tensor_write(t, dtype, c->question.data[i], &err), &err);
+  }
+  olb_push_extras(L, top + 1);
+  lua_call(L, lua_gettop(L) - top - 2, 1);
+  const olb_layout *layout = olb_push_layout(L, -1);
+  for (int64_t i = 0; i < c->size; i++)
+    output[i] = NAN;
+  if (layout->size == c->size)
+    olb_read_point(L, layout, -2, "the function's result", OL_FLOAT64, output);
+  lua_settop(L, top);
+}
+
+static ol_status replay_output(const check *c, const void *x, double *output, ol_error *err) {
+  ol_question question = {.x = x, .data = c->question.data};
+  if (c->self->signature.is_vector) {
+    question.request = OL_ASK_OUTPUT;
+    question.result = output;
+  } else {
+    question.value = output;
+  }
+  return ol_replay_latest(&c->self->base, &question, err);
+}
+
+static bool within(check *c, const double *traced, const double *plain, const double *slack) {
+  double relative = sqrt(c->self->base.program->epsilon) / 8;
+  for (int64_t i = 0; i < c->size; i++) {
+    c->traced = traced[i];
+    c->plain = plain[i];
+    bool alike = isfinite(traced[i]) && isfinite(plain[i])
+                     ? fabs(traced[i] - plain[i]) <= relative * fabs(plain[i]) + slack[i]
+                     : !isfinite(traced[i]) && !isfinite(plain[i]);
+    if (!alike)
+      return false;
+  }
+  return true;
+}
+
+/* Cancellation can magnify rounding without limit. The recording's own response to nudges of x in
+ * its last places shows by how much. */
+static void measure_rounding(lua_State *L, const check *c, const double *traced, double *slack) {
+  enum { NUDGES = 4, SAFETY = 64 };
+  const ol_replayer *base = &c->self->base;
+  ol_pool *pool = olb_push_pool(L);
+  double *x = ol_pool_doubles(pool, base->size), *typed = ol_pool_doubles(pool, base->size);
+  double *output = ol_pool_doubles(pool, c->size);
+  ol_error err;
+  olb_check(L, ol_pool_check(pool, &err), &err);
+  for (int nudge = 0; nudge < NUDGES; nudge++) {
+    ol_convert(base->size, base->dtype, c->question.x, OL_FLOAT64, x, &err);
+    for (int64_t i = 0; i < base->size; i++)
+      x[i] += sin((double)(i * NUDGES + nudge + 1)) * (4 << nudge) * base->program->epsilon *
+              fmax(fabs(x[i]), 1);
+    ol_convert(base->size, OL_FLOAT64, x, base->dtype, typed, &err);
+    if (replay_output(c, typed, output, &err) != OL_OK)
+      continue;
+    for (int64_t i = 0; i < c->size; i++)
+      slack[i] = fmax(slack[i], SAFETY * fabs(output[i] - traced[i]));
+  }
+}
+
+static int compare(lua_State *L) {
+  check *c = lua_touserdata(L, 1);
+  double *traced = lua_newuserdatauv(L, 3 * (size_t)c->size * sizeof *traced, 0);
+  double *plain = traced + c->size, *slack = memset(plain + c->size, 0, (size_t)c->size * sizeof *slack);
+  ol_error err;
+  olb_check(L, replay_output(c, c->question.x, traced, &err), &err);
+  call_plain(L, c, plain);
+  c->agrees = within(c, traced, plain, slack);
+  if (!c->agrees) {
+    measure_rounding(L, c, traced, slack);
+    c->agrees = within(c, traced, plain, slack);
+  }
+  return 0;
+}
+
+ol_status olb_cross_check(olb_function *self, const ol_question *question, ol_error *err) {
+  const ol_program *program = self->base.program;
+  check c = {self, *question, .size = ol_size_of(&program->graph, program->ports.output)};
+  ol_status status = olb_call_unseen(self->context, compare, &c, err);
+  if (status == OL_OK && c.agrees)
+    return OL_OK;
+  self->suspect = true;
+  if (status != OL_OK)
+    return status;
+  return ol_fail(err, OL_INVALID,
+                 "the function gives %.10g on plain numbers but %.10g while it is differentiated. A "
+                 "traced value is never == to a number, and type() does not call it one: write "
+                 "ol.equal(a, b) for a == b, and ol.isnan(v) for v ~= v",
+                 c.plain, c.traced);
+}
+
+ol_status olb_function_verify(olb_function *self, const ol_question *question, ol_error *err) {
+  return self->snapshot && self->suspect ? olb_cross_check(self, question, err) : OL_OK;
+}

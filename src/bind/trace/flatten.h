@@ -1,0 +1,14 @@
+/* Between points and flat vectors, where either may be traced. */
+#pragma once
+
+#include "bind/point.h"
+#include "bind/trace/expression.h"
+
+/* The point at `index` as one vector of `dtype`. `e` comes from olb_begin_traced. */
+ol_id olb_flatten_node(olb_expression *e, const olb_layout *layout, int index, const char *what,
+                       ol_dtype dtype);
+/* Pushes the point whose flat form is the node `flat`. */
+void olb_push_traced_point(olb_expression *e, const olb_layout *layout, ol_id flat);
+/* Pushes a copy of a point in which lists have become tensors, as an objective gets it. If
+ * `constant`, the copy has no derivative. */
+void olb_push_point_again(lua_State *L, int index, bool constant);

@@ -1,0 +1,59 @@
+/* A Lua function as a replayer: it is recorded when its last recording might no longer be right. */
+#pragma once
+
+#include "bind/trace/flatten.h"
+#include "bind/trace/snapshot.h"
+#include "graph/replay.h"
+
+/* The function is called with the point, then the data, then any extra arguments. */
+typedef struct {
+  bool is_vector; /* it returns any point, such as residuals; its value is then |r|^2 / 2 */
+  bool has_extras;
+  int data_count; /* tensors that are inputs of the graph, so that new ones need no recording */
+  struct {
+    ol_dtype dtype;
+    ol_shape shape;
+  } data[OL_MAX_DATA];
+} olb_signature;
+
+typedef struct {
+  ol_replayer base;
+  olb_context *context;
+  const olb_layout *layout;
+  olb_signature signature;
+  int extra_count;
+
+  const olb_snapshot *snapshot; /* NULL if the latest recording may not be replayed */
+  uint64_t checked_at;          /* the epoch at which the snapshot last held */
+  char why_not_replayed[160];   /* "" if the latest recording had no effects */
+  bool suspect;                 /* `==` or `type` could be misleading it */
+  int64_t effect_streak;
+  const olb_layout *output; /* of what it returned, if it is a vector function */
+} olb_function;
+
+/* Its user values. */
+enum { OLB_CALLEE = 1, OLB_POINT_LAYOUT, OLB_EXTRAS, OLB_SNAPSHOT, OLB_OUTPUT_LAYOUT };
+
+/* Pushes the replayer of the callable at `callee`, for points with the layout at `layout`. It is
+ * kept for as long as the callable lives, so later runs start warm. */
+olb_function *olb_push_function(lua_State *L, int callee, int layout, const olb_signature *signature);
+
+/* Takes the extra arguments from `count` stack slots. The function is at `self`. */
+void olb_set_extras(lua_State *L, int self, int first, int count);
+
+/* For a suspect function, compares the latest recording with a call on plain numbers at the
+ * question's point, whose guards must hold. It fails if they differ by more than rounding. */
+ol_status olb_function_verify(olb_function *self, const ol_question *question, ol_error *err);
+
+/* For bind/trace itself. */
+
+/* Makes the ports of a function of `x` from its result on top of the stack. If that is a vector,
+ * it pushes the result's layout and gives it. */
+const olb_layout *olb_take_result(olb_expression *e, bool is_vector, ol_id x, ol_ports *ports);
+/* Pushes the extra arguments of the function at `self`. */
+void olb_push_extras(lua_State *L, int self);
+ol_status olb_record(ol_replayer *base, const ol_question *question, ol_error *err);
+/* The check of olb_function_verify, suspect or not. */
+ol_status olb_cross_check(olb_function *self, const ol_question *question, ol_error *err);
+/* As olb_call, for a body that changes nothing that a snapshot could see. */
+ol_status olb_call_unseen(olb_context *context, lua_CFunction body, void *data, ol_error *err);

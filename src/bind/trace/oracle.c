@@ -1,0 +1,179 @@
+/* The oracle of a plain Lua function, and ol.least_squares. */
+#include "bind/module.h"
+#include "bind/problem.h"
+#include "bind/trace/function.h"
+#include "kernels/vector.h"
+
+typedef struct {
+  ol_problem base;
+  olb_function *function;
+} recorded;
+
+static ol_replayer *replayer_of(ol_problem *problem) { return &((recorded *)problem)->function->base; }
+
+static ol_status ask(ol_problem *problem, ol_question question, ol_error *err) {
+  question.output_size = problem->residual_count;
+  return ol_replay_doubles(replayer_of(problem), &question, err);
+}
+
+static ol_status value(ol_problem *self, const double *x, double *f, ol_error *err) {
+  return ask(self, (ol_question){OL_ASK_VALUE, x, .value = f}, err);
+}
+
+static ol_status gradient(ol_problem *self, const double *x, double *f, double *g, ol_error *err) {
+  return ask(self, (ol_question){OL_ASK_GRADIENT, x, .value = f, .result = g}, err);
+}
+
+static ol_status gradient_float32(ol_problem *self, const float *x, double *f, float *g,
+                                  ol_error *err) {
+  return ol_replay(replayer_of(self), &(ol_question){OL_ASK_GRADIENT, x, .value = f, .result = g},
+                   err);
+}
+
+static ol_status hvp(ol_problem *self, const double *x, const double *v, double *product,
+                     ol_error *err) {
+  return ask(self, (ol_question){OL_ASK_HVP, x, v, .result = product}, err);
+}
+
+static ol_status third(ol_problem *self, const double *x, const double *u, const double *v,
+                       double *product, ol_error *err) {
+  return ask(self, (ol_question){OL_ASK_THIRD, x, u, v, .result = product}, err);
+}
+
+static ol_status jvp(ol_problem *self, const double *x, const double *v, double *out,
+                     ol_error *err) {
+  return ask(self, (ol_question){OL_ASK_JVP, x, v, .result = out}, err);
+}
+
+static ol_status vjp(ol_problem *self, const double *x, const double *w, double *out,
+                     ol_error *err) {
+  return ask(self, (ol_question){OL_ASK_VJP, x, w, .result = out}, err);
+}
+
+static ol_status whole_basis(ol_problem *self, ol_request request, const double *x, double *rows,
+                             ol_error *err) {
+  ol_question question = {request, .output_size = self->residual_count};
+  OL_TRY(ol_replayer_point(replayer_of(self), x, &question.x, err));
+  OL_TRY(ol_replay(replayer_of(self), &question, err));
+  return ol_replay_basis(replayer_of(self), &question, rows, err);
+}
+
+static ol_status hessian(ol_problem *self, const double *x, double *matrix, ol_error *err) {
+  return whole_basis(self, OL_ASK_HVP, x, matrix, err);
+}
+
+static ol_status residuals(ol_problem *self, const double *x, double *r, double *jacobian,
+                           ol_error *err) {
+  if (!jacobian)
+    return ask(self, (ol_question){OL_ASK_OUTPUT, x, .result = r}, err);
+  OL_TRY(whole_basis(self, OL_ASK_JVP, x, jacobian, err));
+  ol_question question = {OL_ASK_OUTPUT, .result = r};
+  OL_TRY(ol_replayer_point(replayer_of(self), x, &question.x, err));
+  return r ? ol_replay_latest(replayer_of(self), &question, err) : OL_OK;
+}
+
+/* Makes the latest recording the one for `x`, where that calls no function that has effects. */
+static ol_status revisit(ol_problem *self, const double *x, ol_question *question, ol_error *err) {
+  *question = (ol_question){OL_ASK_VALUE};
+  OL_TRY(ol_replayer_point(replayer_of(self), x, &question->x, err));
+  return ((recorded *)self)->function->snapshot ? ol_replay(replayer_of(self), question, err) : OL_OK;
+}
+
+static ol_status verify(ol_problem *self, const double *x, ol_error *err) {
+  olb_function *function = ((recorded *)self)->function;
+  if (!function->suspect)
+    return OL_OK;
+  ol_question question;
+  OL_TRY(revisit(self, x, &question, err));
+  return olb_function_verify(function, &question, err);
+}
+
+static void explain_nonfinite(ol_problem *self, const double *x, char *text, size_t room) {
+  ol_question question;
+  ol_error ignored;
+  *text = '\0';
+  if (revisit(self, x, &question, &ignored) == OL_OK)
+    ol_recording_explain(replayer_of(self)->recording, &question.x, text, room);
+}
+
+static const char *why_not_replayed(const ol_problem *self) {
+  const char *why = ((const recorded *)self)->function->why_not_replayed;
+  return *why ? why : NULL;
+}
+
+static void release(ol_problem *self) { (void)self; /* Lua owns the function */ }
+
+#define OF_EVERY_FUNCTION                                                                          \
+  .value = value, .gradient = gradient, .gradient_float32 = gradient_float32, .hvp = hvp,          \
+  .hessian = hessian, .third = third, .verify = verify, .explain_nonfinite = explain_nonfinite,    \
+  .why_not_replayed = why_not_replayed, .release = release
+
+static const ol_problem_kind function_kind = {OF_EVERY_FUNCTION};
+static const ol_problem_kind least_squares_kind = {OF_EVERY_FUNCTION, .residuals = residuals,
+                                                   .jvp = jvp, .vjp = vjp};
+
+/* The stack holds the arguments of __oracle. */
+static int open_oracle(lua_State *L, int callee, bool is_vector) {
+  enum { PROBLEM = 1, X, LAYOUT };
+  const olb_layout *layout = lua_touserdata(L, LAYOUT);
+  const ol_tensor *x = olb_new_tensor(L, layout->dtype, OL_VECTOR_SHAPE(layout->size));
+  olb_read_point(L, layout, X, "x", layout->dtype, ol_tensor_data(x));
+  recorded *self = olb_new_oracle(L, is_vector ? &least_squares_kind : &function_kind, sizeof *self,
+                                  PROBLEM, LAYOUT);
+  self->function = olb_push_function(L, callee, LAYOUT, &(olb_signature){.is_vector = is_vector});
+  lua_setiuservalue(L, -2, OLB_ORACLE_EXTRA);
+  ol_replayer *replayer = &self->function->base;
+  ol_error err;
+  olb_check(L, ol_replayer_prepare(replayer, &(ol_question){.x = ol_tensor_data(x)}, &err), &err);
+  self->base.residual_count = is_vector ? self->function->output->size : 0;
+  self->base.epsilon = replayer->program->epsilon;
+  self->base.work = replayer->program->work;
+  return 1;
+}
+
+int olb_function_oracle(lua_State *L) { return open_oracle(L, 1, false); }
+
+/* Pushes the residual function of the least-squares problem at index 1. */
+static int push_residuals(lua_State *L) {
+  if (!lua_istable(L, 1) || lua_getfield(L, 1, "residuals") == LUA_TNIL)
+    olb_error(L, "this least-squares problem has lost its field 'residuals'");
+  return lua_gettop(L);
+}
+
+static int least_squares_oracle(lua_State *L) { return open_oracle(L, push_residuals(L), true); }
+
+static int least_squares_value(lua_State *L) {
+  push_residuals(L);
+  lua_replace(L, 1);
+  if (lua_istable(L, 2)) {
+    olb_push_point_again(L, 2, false);
+    lua_replace(L, 2);
+  }
+  lua_call(L, lua_gettop(L) - 1, 1);
+  if (olb_context_of(L)->tracer) {
+    olb_expression e = olb_begin_traced(L);
+    ol_ports ports;
+    olb_take_result(&e, true, OL_NONE, &ports);
+    return olb_finish(&e, ports.value);
+  }
+  const olb_layout *layout = olb_push_layout(L, 1);
+  double *r = ol_tensor_data(olb_new_tensor(L, OL_FLOAT64, OL_VECTOR_SHAPE(layout->size)));
+  olb_read_point(L, layout, 1, "the residuals", OL_FLOAT64, r);
+  lua_pushnumber(L, 0.5 * ol_dot(layout->size, r, r));
+  return 1;
+}
+
+static int l_least_squares(lua_State *L) {
+  olb_check_problem(L, 1);
+  lua_newtable(L);
+  lua_pushvalue(L, 1);
+  lua_setfield(L, -2, "residuals");
+  olb_make_problem(L, "least-squares problem", least_squares_value, least_squares_oracle);
+  return 1;
+}
+
+void olb_open_least_squares(lua_State *L) {
+  static const luaL_Reg functions[] = {{"least_squares", l_least_squares}, {0}};
+  olb_add_functions(L, NULL, functions, OLB_PURE);
+  olb_mark_pure(L, least_squares_value);
+}

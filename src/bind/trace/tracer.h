@@ -1,0 +1,62 @@
+/* The recording in progress, and the traced values that Lua code holds. */
+#pragma once
+
+#include "bind/tensor.h"
+#include "graph/recording.h"
+
+/* One for each interpreter. */
+typedef struct olb_engine {
+  ol_graph eager; /* the operation being done on plain values */
+  ol_program_cache programs;
+  struct olb_tracer *hooked;     /* the innermost tracer, even while a callback suspends it */
+  lua_CFunction known_pure[256]; /* a cache in front of olb_is_pure */
+  lua_CFunction ipairs_iterator;
+} olb_engine;
+
+/* A userdata that every traced number keeps alive. */
+typedef struct olb_tracer {
+  ol_recording *recording;
+  char effect[160]; /* the first, or "" */
+  bool inspects;    /* it gave a traced number to `type` or the like, which may have been misled */
+  struct olb_tracer *outer;
+  lua_State *thread; /* where the hook is set; then the user's own hook */
+  lua_Hook hook;
+  int hook_mask, hook_count;
+} olb_tracer;
+
+/* Pushes a tracer with an open recording. olb_start_tracing makes it the one in progress. */
+olb_tracer *olb_push_tracer(lua_State *L);
+void olb_start_tracing(lua_State *L, int tracer);
+
+/* Raises unless `recording` is the one in progress. */
+void olb_check_recording(lua_State *L, const ol_recording *recording);
+
+/* Says why the recording in progress, if there is one, cannot be replayed: "calls print". */
+void olb_note_effect(lua_State *L, const char *what);
+
+/* A float64 scalar node, as a Lua value. */
+typedef struct {
+  ol_recording *recording;
+  ol_id id;
+} olb_traced_number;
+
+extern const olb_class olb_traced_number_class;
+
+static inline olb_traced_number *olb_test_traced_number(lua_State *L, int index) {
+  return olb_test_object(L, index, &olb_traced_number_class);
+}
+
+/* A number, plain or traced. */
+static inline bool olb_is_scalar(lua_State *L, int index) {
+  return lua_type(L, index) == LUA_TNUMBER || olb_test_traced_number(L, index);
+}
+
+/* Pushes a node of the recording in progress: a tensor, a traced number, or for an int64 scalar a
+ * plain integer under a guard. */
+void olb_push_traced(lua_State *L, ol_recording *recording, ol_id id);
+
+/* Replaces a traced number or tensor by its plain value, which is an effect. */
+void olb_peek(lua_State *L, int index);
+
+/* Raises the failure of a recording's graph, if any, and lets the recording go on. */
+void olb_check_graph(lua_State *L, ol_graph *g);

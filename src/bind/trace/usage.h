@@ -1,0 +1,10 @@
+/* What a Lua function can read through its upvalues, from its bytecode. A function that says
+ * `math.sin` reaches one field of one field of its environment, not every global. */
+#pragma once
+
+#include "bind/context.h"
+
+/* Pushes the usage of the Lua function at `index`. Entry i, for upvalue i, is nil if the function
+ * never looks inside it, true if it may reach all of it, or a table from the only keys that it uses
+ * to entries of the same kind. The field `compares` is true if it may apply `==` to a number. */
+void olb_push_usage(lua_State *L, int index);
