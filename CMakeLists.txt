@@ -30,7 +30,7 @@ pkg_check_modules(CMOCKA IMPORTED_TARGET cmocka)
 option(OPTLUA_TESTS "Build the C unit tests" ${CMOCKA_FOUND})
 
 # Without contraction, a fused kernel rounds exactly as the kernels it replaces.
-add_compile_options(-Wall -Wextra -Wshadow -Wstrict-prototypes -Wvla -fno-math-errno
+add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -Wshadow -Wstrict-prototypes -Wvla -fno-math-errno
                     -fno-trapping-math -ffp-contract=off -fno-plt)
 add_compile_definitions(_GNU_SOURCE OPTLUA_VERSION="${PROJECT_VERSION}")
 include_directories(src)

@@ -75,8 +75,9 @@ const ol_tensor *olb_check_tensor(lua_State *L, int index) {
   const ol_tensor *t = olb_check_any_tensor(L, index);
   if (t->storage->traced) {
     olb_check_recording(L, ol_recording_of(t));
-    olb_error(L, "this call cannot be differentiated, and one of its arguments depends on the point; "
-                 "ol.peek(v) gives a plain value, without the derivative");
+    olb_error(L,
+              "this call cannot be differentiated, and one of its arguments depends on the point; "
+              "ol.peek(v) gives a plain value, without the derivative");
   }
   return t;
 }

@@ -71,7 +71,8 @@ static void find_operand(ol_planner *p, const ol_group *group, int i, ol_scalar_
 }
 
 static ol_scalar_instruction batch(ol_planner *p, const ol_group *group) {
-  ol_scalar_instruction out = {OL_BATCH, .batch.kernel = ol_map_kernels(OL_FLOAT64)->map[group->op]};
+  ol_scalar_instruction out = {OL_BATCH,
+                               .batch.kernel = ol_map_kernels(OL_FLOAT64)->map[group->op]};
   int arity = p->g->nodes[group->first].arity;
   for (int i = 0; group->count > 1 && i < arity && !align_with(p, group->count, i);)
     i++;

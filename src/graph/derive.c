@@ -37,8 +37,8 @@ static void credit(pass *p, ol_id id, ol_id amount) {
 static ol_id straighten(ol_graph *g, ol_id amount, ol_window *window) {
   for (int d = window->shape.rank - 1; d >= 0; d--) {
     if (window->shape.dim[d] == 1 || window->stride[d] == 0) {
-      amount = window->shape.dim[d] == 1 ? ol_select(g, amount, d, 0)
-                                         : ol_reduce(g, OL_SUM, amount, d);
+      amount =
+          window->shape.dim[d] == 1 ? ol_select(g, amount, d, 0) : ol_reduce(g, OL_SUM, amount, d);
       ol_window_select(window, d, 0);
     } else if (window->stride[d] < 0) {
       amount = ol_reverse(g, amount, d);

@@ -8,9 +8,9 @@
 static ol_place place_of_value(ol_locator *locator, ol_id root) {
   const ol_graph *g = locator->graph;
   const ol_cell *value = &g->notes[root].value;
-  const void *data = ol_is_scalar(g, root)             ? value
+  const void *data = ol_is_scalar(g, root)           ? value
                      : ol_is_leaf(g->nodes[root].op) ? value->address
-                                                       : value->storage->buffer->data;
+                                                     : value->storage->buffer->data;
   return (ol_place){OL_SLOT_ABSOLUTE, 0, (int64_t)(uintptr_t)data};
 }
 

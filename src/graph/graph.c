@@ -57,9 +57,12 @@ void ol_graph_reset(ol_graph *g) {
 
 void ol_graph_free(ol_graph *g) {
   release_contents(g);
-  void *arrays[] = {g->nodes,    g->notes,
-                    g->patterns, g->pieces,
-                    g->holdings, g->node_index.entries,
+  void *arrays[] = {g->nodes,
+                    g->notes,
+                    g->patterns,
+                    g->pieces,
+                    g->holdings,
+                    g->node_index.entries,
                     g->pattern_index.entries};
   for (int i = 0; i < OL_COUNT(arrays); i++)
     ol_free(arrays[i]);

@@ -25,7 +25,8 @@ static ol_dtype result_type(const ol_graph *g, ol_map_op op, const ol_id *in) {
   int of_tensors = -1, of_scalars = -1;
   for (int i = op == OL_WHERE; i < traits[op].arity; i++) {
     int *kind = ol_is_scalar(g, in[i]) ? &of_scalars : &of_tensors;
-    *kind = (int)ol_promote(ol_dtype_of(g, in[i]), *kind < 0 ? ol_dtype_of(g, in[i]) : (ol_dtype)*kind);
+    *kind =
+        (int)ol_promote(ol_dtype_of(g, in[i]), *kind < 0 ? ol_dtype_of(g, in[i]) : (ol_dtype)*kind);
   }
   if (op == OL_WHERE && of_tensors < 0 && !ol_is_scalar(g, in[0]))
     of_tensors = (int)ol_dtype_of(g, in[0]);

@@ -87,7 +87,7 @@ typedef struct {
   struct lone {
     ol_place from;
     int64_t offset;
-  } *scalars;
+  } * scalars;
   bool needs_zeros;
 } layout;
 
@@ -229,4 +229,5 @@ static ol_status run(const ol_step *step, ol_frame *frame, ol_error *err) {
   return OL_OK;
 }
 
-const ol_op ol_op_embed = {.name = "a tensor of parts", .prepare = prepare, .run = run, .pull = pull};
+const ol_op ol_op_embed = {
+    .name = "a tensor of parts", .prepare = prepare, .run = run, .pull = pull};

@@ -129,8 +129,12 @@ static double work(const ol_graph *g, ol_id id) {
   return pow((double)ol_size_of(g, g->nodes[id].in[0]), 1.5);
 }
 
-const ol_op ol_op_solve = {"solve", .may_fail = true, .run = run_solve, .pull = pull_solve, .work = work};
-const ol_op ol_op_logdet = {"logdet", .may_fail = true, .run = run, .pull = pull_logdet, .work = work};
-const ol_op ol_op_cholesky = {"cholesky", .may_fail = true, .run = run, .pull = pull_cholesky, .work = work};
+const ol_op ol_op_solve = {"solve", .may_fail = true, .run = run_solve, .pull = pull_solve,
+                           .work = work};
+const ol_op ol_op_logdet = {"logdet", .may_fail = true, .run = run, .pull = pull_logdet,
+                            .work = work};
+const ol_op ol_op_cholesky = {"cholesky", .may_fail = true, .run = run, .pull = pull_cholesky,
+                              .work = work};
 const ol_op ol_op_eigh = {"eigh", .may_fail = true, .run = run, .pull = pull_eigen, .work = work};
-const ol_op ol_op_eigvalsh = {"eigvalsh", .may_fail = true, .run = run, .pull = pull_eigen, .work = work};
+const ol_op ol_op_eigvalsh = {"eigvalsh", .may_fail = true, .run = run, .pull = pull_eigen,
+                              .work = work};

@@ -30,7 +30,8 @@ void ol_recording_release(ol_recording *recording) {
 /* `t` covers its storage. It keeps its old values if the new ones cannot be had. */
 static ol_status write_back(ol_recording *recording, const ol_tensor *t, ol_error *err) {
   ol_tensor values;
-  ol_status status = ol_evaluate_copy(&recording->graph, ol_traced_read(recording, t), &values, err);
+  ol_status status =
+      ol_evaluate_copy(&recording->graph, ol_traced_read(recording, t), &values, err);
   t->storage->traced->release(t->storage->traced);
   t->storage->traced = NULL;
   OL_TRY(status);

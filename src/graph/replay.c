@@ -77,7 +77,8 @@ void ol_question_inputs(const ol_replayer *self, const ol_question *question,
 /* Runs the stages whose inputs have changed. If `holds` is given, it stops at a failed guard. */
 static ol_status run(ol_replayer *self, const ol_question *question, bool *holds, ol_error *err) {
   if (question->output_size && question->output_size != output_size(self))
-    return ol_fail(err, OL_INVALID, "the function returned %" PRId64 " values before, and now %" PRId64,
+    return ol_fail(err, OL_INVALID,
+                   "the function returned %" PRId64 " values before, and now %" PRId64,
                    question->output_size, output_size(self));
   ol_plan *plan = &self->program->plans[question->request];
   if (!plan->lanes)
@@ -132,7 +133,9 @@ ol_status ol_replay(ol_replayer *self, const ol_question *question, ol_error *er
 /* Rounds a vector like x into part `part` of `singles`. */
 static const void *narrowed(const ol_replayer *self, const void *vector, int part, ol_error *err) {
   float *room = self->singles + part * self->size;
-  return vector && ol_convert(self->size, OL_FLOAT64, vector, OL_FLOAT32, room, err) == OL_OK ? room : NULL;
+  return vector && ol_convert(self->size, OL_FLOAT64, vector, OL_FLOAT32, room, err) == OL_OK
+             ? room
+             : NULL;
 }
 
 ol_status ol_replayer_point(ol_replayer *self, const double *x, const void **typed, ol_error *err) {
@@ -214,7 +217,7 @@ ol_status ol_replay_basis(ol_replayer *self, const ol_question *question, double
   size_t header = (size_t)workers * sizeof(basis_lane);
   size_t bytes = header + (size_t)(workers * stride) * sizeof(double);
   OL_TRY(ol_reserve(&self->basis_room, (int64_t)bytes, 1, err));
-  basis_job job = {plan,  from_output ? OL_FLOAT64 : dtype,  to_output ? OL_FLOAT64 : dtype, width,
+  basis_job job = {plan, from_output ? OL_FLOAT64 : dtype,  to_output ? OL_FLOAT64 : dtype, width,
                    rows, memset(self->basis_room, 0, bytes)};
   for (int i = 0; i < workers; i++) {
     job.lanes[i].unit = (double *)(job.lanes + workers) + i * stride;

@@ -11,8 +11,8 @@ typedef struct {
   const void *x;
   const void *u, *v; /* NULL unless the request takes them */
   const void *const *data;
-  double *value; /* may be NULL */
-  void *result;  /* overlaps no input */
+  double *value;       /* may be NULL */
+  void *result;        /* overlaps no input */
   int64_t output_size; /* of r, if the caller has counted on one; else 0 */
 } ol_question;
 

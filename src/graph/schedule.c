@@ -170,7 +170,7 @@ static void join_group(ol_planner *p, ol_id id) {
 static int compare_groups(const void *left, const void *right, void *groups) {
   int32_t i = *(const int32_t *)left, j = *(const int32_t *)right;
   const ol_group *a = (const ol_group *)groups + i, *b = (const ol_group *)groups + j;
-  return a->stage != b->stage ? a->stage - b->stage
+  return a->stage != b->stage   ? a->stage - b->stage
          : a->level != b->level ? a->level - b->level
                                 : i - j;
 }

@@ -31,7 +31,8 @@ ol_place ol_sweep_stream(const ol_sweep *sweep, ol_place place);
 /* Makes an operand readable, and gives the place to read. A strided one is loaded into register
  * `spare` by a new instruction, which keeps `window`. */
 ol_place ol_sweep_read(ol_sweep *sweep, const ol_operand *operand, int spare, ol_window *window);
-/* The kernel is that of `op` unless one is given. Bit i of `uniform` is set if in[i] is a scalar. */
+/* The kernel is that of `op` unless one is given. Bit i of `uniform` is set if in[i] is a scalar.
+ */
 void ol_sweep_map(ol_sweep *sweep, int op, ol_map_kernel *kernel, ol_place out,
                   const ol_place in[3], unsigned uniform);
 void ol_sweep_sum(ol_sweep *sweep, ol_place out, ol_place in);

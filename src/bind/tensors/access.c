@@ -135,9 +135,9 @@ static int l_index_number(lua_State *L) {
 }
 
 void olb_open_tensor_access(lua_State *L) {
-  static const luaL_Reg methods[] = {{"set", l_set},   {"fill", l_fill},       {"shape", l_shape},
-                                     {"dtype", l_dtype}, {"size", l_size},     {"item", l_item},
-                                     {"totable", l_totable}, {0}};
+  static const luaL_Reg methods[] = {
+      {"set", l_set},   {"fill", l_fill}, {"shape", l_shape},     {"dtype", l_dtype},
+      {"size", l_size}, {"item", l_item}, {"totable", l_totable}, {0}};
   static const luaL_Reg of_tensors[] = {{"__newindex", l_newindex}, {"__len", l_length}, {0}};
   static const luaL_Reg of_numbers[] = {{"__index", l_index_number}, {0}};
   olb_add_methods(L, methods);

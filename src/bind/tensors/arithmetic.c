@@ -14,7 +14,9 @@ static int apply(lua_State *L, ol_map_op op) {
 }
 
 /* Its upvalue is the operation. */
-static int l_map(lua_State *L) { return apply(L, (ol_map_op)lua_tointeger(L, lua_upvalueindex(1))); }
+static int l_map(lua_State *L) {
+  return apply(L, (ol_map_op)lua_tointeger(L, lua_upvalueindex(1)));
+}
 
 static int apply_swapped(lua_State *L, ol_map_op op) {
   olb_begin(L, 1, 2); /* so that errors count the arguments as written */
@@ -38,7 +40,8 @@ static int l_clamp(lua_State *L) {
   for (int side = 0; side < 2; side++) {
     ol_id bound = bounded[side] ? olb_operand(&e, 2 + side) : OL_NONE;
     if (bound)
-      x = ol_map(e.g, OL_WHERE, ol_binary(e.g, OL_LT, side ? bound : x, side ? x : bound), bound, x);
+      x = ol_map(e.g, OL_WHERE, ol_binary(e.g, OL_LT, side ? bound : x, side ? x : bound), bound,
+                 x);
   }
   return olb_finish(&e, x);
 }
@@ -46,7 +49,8 @@ static int l_clamp(lua_State *L) {
 static void check_operands(lua_State *L, const char *symbol) {
   for (int index = 1; index <= 2; index++)
     if (!olb_is_scalar(L, index) && !olb_test_tensor(L, index) && !lua_istable(L, index))
-      olb_error(L, "attempt to perform arithmetic (%s) on a %s value", symbol, olb_type_name(L, index));
+      olb_error(L, "attempt to perform arithmetic (%s) on a %s value", symbol,
+                olb_type_name(L, index));
 }
 
 static int operate(lua_State *L, ol_map_op op) {

@@ -51,8 +51,8 @@ void olb_assign(lua_State *L, const ol_tensor *to, int index) {
   }
   const ol_tensor *from = olb_test_tensor(L, index);
   if (!from)
-    olb_error(L, "a tensor holds numbers, and cannot be given %s%s", lua_isnoneornil(L, index) ? "" : "a ",
-              olb_type_name(L, index));
+    olb_error(L, "a tensor holds numbers, and cannot be given %s%s",
+              lua_isnoneornil(L, index) ? "" : "a ", olb_type_name(L, index));
   ol_shape both;
   if (!ol_shape_broadcast(ol_tensor_shape(from), ol_tensor_shape(to), &both) ||
       !ol_shape_equal(&both, ol_tensor_shape(to)))

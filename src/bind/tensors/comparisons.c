@@ -7,7 +7,9 @@ static int answer(olb_expression *e, ol_id truth) {
   return 1;
 }
 
-static ol_id negation(ol_graph *g, ol_id mask) { return ol_binary(g, OL_EQ, mask, ol_literal(g, 0)); }
+static ol_id negation(ol_graph *g, ol_id mask) {
+  return ol_binary(g, OL_EQ, mask, ol_literal(g, 0));
+}
 
 static ol_id all(ol_graph *g, ol_id mask) {
   return ol_is_scalar(g, mask) ? mask : negation(g, ol_total(g, negation(g, mask)));
@@ -17,8 +19,9 @@ static int compare(lua_State *L, ol_map_op op) {
   for (int index = 1; index <= 2; index++) {
     const ol_tensor *t = olb_test_tensor(L, index);
     if (t && ol_tensor_size(t) != 1)
-      olb_error(L, "a tensor of shape %s is not one number, so < and > cannot compare it; use "
-                   "ol.lt, le, gt or ge for a mask",
+      olb_error(L,
+                "a tensor of shape %s is not one number, so < and > cannot compare it; use "
+                "ol.lt, le, gt or ge for a mask",
                 ol_shape_text(ol_tensor_shape(t)).text);
     if (!t && !olb_is_scalar(L, index))
       olb_error(L, "attempt to compare number with %s", olb_type_name(L, index));

@@ -2,7 +2,6 @@
 #include "bind/tensors/assign.h"
 #include "bind/tensors/methods.h"
 
-
 /* Returns the new tensor on top of the stack, or a number if its rank is 0. */
 static int finish(lua_State *L) {
   const ol_tensor *t = olb_test_tensor(L, -1);

@@ -30,9 +30,9 @@ static void add_element(printer *p, int64_t position) {
   int width = ol_tensor_shape(p->t)->rank > 1 ? p->width : 0;
   ol_tensor element = {p->t->storage, {.offset = position}};
   double value = ol_tensor_get(&element, 0);
-  int length = ol_tensor_dtype(p->t) == OL_INT64
-                   ? snprintf(text, sizeof text, "%*" PRId64, width, *(int64_t *)ol_tensor_data(&element))
-               : value != value ? snprintf(text, sizeof text, "%*s", width, "nan")
+  int length = ol_tensor_dtype(p->t) == OL_INT64 ? snprintf(text, sizeof text, "%*" PRId64, width,
+                                                            *(int64_t *)ol_tensor_data(&element))
+               : value != value                  ? snprintf(text, sizeof text, "%*s", width, "nan")
                                 : snprintf(text, sizeof text, "%*.6g", width, value);
   p->width = (int)ol_max(p->width, length);
   add(p, text);

@@ -50,9 +50,12 @@ static int l_eigh(lua_State *L) {
 
 void olb_open_products(lua_State *L) {
   static const luaL_Reg methods[] = {{"dot", l_dot}, {"outer", l_outer}, {"trace", l_trace}, {0}};
-  static const luaL_Reg linalg[] = {{"solve", l_solve},       {"inv", l_inv},
-                                    {"logdet", l_logdet},     {"cholesky", l_cholesky},
-                                    {"eigvalsh", l_eigvalsh}, {"eigh", l_eigh},
+  static const luaL_Reg linalg[] = {{"solve", l_solve},
+                                    {"inv", l_inv},
+                                    {"logdet", l_logdet},
+                                    {"cholesky", l_cholesky},
+                                    {"eigvalsh", l_eigvalsh},
+                                    {"eigh", l_eigh},
                                     {0}};
   olb_add_methods(L, methods);
   olb_add_functions(L, "linalg", linalg, OLB_PURE);

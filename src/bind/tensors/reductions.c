@@ -2,7 +2,20 @@
 #include "bind/options.h"
 #include "bind/tensors/methods.h"
 
-typedef enum { SUM, MAX, MIN, ARGMAX, ARGMIN, MEAN, PROD, LOGSUMEXP, NORM, CUMSUM, SORT, SOFTMAX } kind;
+typedef enum {
+  SUM,
+  MAX,
+  MIN,
+  ARGMAX,
+  ARGMIN,
+  MEAN,
+  PROD,
+  LOGSUMEXP,
+  NORM,
+  CUMSUM,
+  SORT,
+  SOFTMAX
+} kind;
 
 static const char *const names[] = {"sum",  "max",       "min",  "argmax", "argmin", "mean",
                                     "prod", "logsumexp", "norm", "cumsum", "sort",   "softmax"};

@@ -133,7 +133,8 @@ static int join(lua_State *L, bool stacks) {
   for (int64_t i = 1; i <= count; i++) {
     lua_rawgeti(L, 1, i);
     if (!olb_is_scalar(L, -1) && !lua_istable(L, -1) && !olb_test_tensor(L, -1))
-      olb_error(L, "entry %" PRId64 " of the list must be a tensor, got %s", i, olb_type_name(L, -1));
+      olb_error(L, "entry %" PRId64 " of the list must be a tensor, got %s", i,
+                olb_type_name(L, -1));
     traced |= olb_begin(L, lua_gettop(L), 1).recording != NULL;
     lua_rawseti(L, -2, i);
   }
@@ -153,17 +154,10 @@ static int l_concat(lua_State *L) { return join(L, false); }
 static int l_stack(lua_State *L) { return join(L, true); }
 
 void olb_open_tensor_shape(lua_State *L) {
-  static const luaL_Reg methods[] = {{"slice", l_slice},
-                                     {"column", l_column},
-                                     {"transpose", l_transpose},
-                                     {"reshape", l_reshape},
-                                     {"copy", l_copy},
-                                     {"astype", l_astype},
-                                     {"take", l_take},
-                                     {"diag", l_diag},
-                                     {"one_hot", l_one_hot},
-                                     {"concat", l_concat},
-                                     {"stack", l_stack},
-                                     {0}};
+  static const luaL_Reg methods[] = {
+      {"slice", l_slice},     {"column", l_column}, {"transpose", l_transpose},
+      {"reshape", l_reshape}, {"copy", l_copy},     {"astype", l_astype},
+      {"take", l_take},       {"diag", l_diag},     {"one_hot", l_one_hot},
+      {"concat", l_concat},   {"stack", l_stack},   {0}};
   olb_add_methods(L, methods);
 }

@@ -86,7 +86,8 @@ static void measure_rounding(lua_State *L, const check *c, const double *traced,
 static int compare(lua_State *L) {
   check *c = lua_touserdata(L, 1);
   double *traced = lua_newuserdatauv(L, 3 * (size_t)c->size * sizeof *traced, 0);
-  double *plain = traced + c->size, *slack = memset(plain + c->size, 0, (size_t)c->size * sizeof *slack);
+  double *plain = traced + c->size,
+         *slack = memset(plain + c->size, 0, (size_t)c->size * sizeof *slack);
   ol_error err;
   olb_check(L, replay_output(c, c->question.x, traced, &err), &err);
   call_plain(L, c, plain);
@@ -107,11 +108,12 @@ ol_status olb_cross_check(olb_function *self, const ol_question *question, ol_er
   self->suspect = true;
   if (status != OL_OK)
     return status;
-  return ol_fail(err, OL_INVALID,
-                 "the function gives %.10g on plain numbers but %.10g while it is differentiated. A "
-                 "traced value is never == to a number, and type() does not call it one: write "
-                 "ol.equal(a, b) for a == b, and ol.isnan(v) for v ~= v",
-                 c.plain, c.traced);
+  return ol_fail(
+      err, OL_INVALID,
+      "the function gives %.10g on plain numbers but %.10g while it is differentiated. A "
+      "traced value is never == to a number, and type() does not call it one: write "
+      "ol.equal(a, b) for a == b, and ol.isnan(v) for v ~= v",
+      c.plain, c.traced);
 }
 
 ol_status olb_function_verify(olb_function *self, const ol_question *question, ol_error *err) {

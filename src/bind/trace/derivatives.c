@@ -27,7 +27,8 @@ static ol_shape matrix_shape(const olb_layout *output, const olb_layout *x, deri
 }
 
 /* Row i is the answer for the ith unit vector like `like`. */
-static ol_id traced_matrix(olb_expression *e, const ol_ports *ports, ol_request request, ol_id like) {
+static ol_id traced_matrix(olb_expression *e, const ol_ports *ports, ol_request request,
+                           ol_id like) {
   ol_graph *g = e->g;
   int64_t count = ol_size_of(g, like);
   ol_piece *rows = lua_newuserdatauv(e->L, (size_t)count * sizeof *rows, 0);
@@ -73,7 +74,8 @@ static const void *flat_of(lua_State *L, const olb_layout *layout, int index, co
                            ol_dtype dtype) {
   const ol_tensor *t = olb_test_tensor(L, index);
   if (t && !t->storage->traced && ol_tensor_dtype(t) == dtype && ol_window_is_dense(&t->window) &&
-      layout->entry_count == 1 && ol_shape_equal(ol_tensor_shape(t), &layout->entries->window.shape)) {
+      layout->entry_count == 1 &&
+      ol_shape_equal(ol_tensor_shape(t), &layout->entries->window.shape)) {
     /* Frozen, since the function may write to the tensor that it is differentiated at. */
     ol_error err;
     olb_check(L, ol_tensor_freeze(t, olb_push_tensor(L), &err), &err);
@@ -201,10 +203,10 @@ static int derive_problem(lua_State *L, derivative kind) {
   double *result = kind == HESSIAN ? push_matrix(L, layout->size, layout->size)
                                    : start_point(L, layout, OL_FLOAT64);
   ol_error err;
-  ol_status status = kind == HESSIAN ? ol_hessian(problem, x, result, &err)
-                     : kind == HVP
-                         ? ol_hvp(problem, x, v, result, &err)
-                         : ol_gradient(problem, x, kind == VALUE_AND_GRAD ? &value : NULL, result, &err);
+  ol_status status =
+      kind == HESSIAN ? ol_hessian(problem, x, result, &err)
+      : kind == HVP   ? ol_hvp(problem, x, v, result, &err)
+                    : ol_gradient(problem, x, kind == VALUE_AND_GRAD ? &value : NULL, result, &err);
   if (status == OL_OK && problem->kind->verify)
     status = problem->kind->verify(problem, x, &err);
   olb_check(L, status, &err);

@@ -39,8 +39,9 @@ static void treat_arguments(lua_State *L, lua_Debug *call, olb_tracer *tracer) {
   for (int i = 1; i < treatment && lua_getlocal(L, call, i); i++) {
     bool traced = olb_test_traced_number(L, -1);
     if (traced && lua_type(L, treatment) == LUA_TSTRING)
-      olb_error(L, "math.%s was saved in a variable before optlua was loaded, so it cannot take a "
-                   "traced number; require optlua first, or use its own functions, such as ol.sin",
+      olb_error(L,
+                "math.%s was saved in a variable before optlua was loaded, so it cannot take a "
+                "traced number; require optlua first, or use its own functions, such as ol.sin",
                 lua_tostring(L, treatment));
     if (traced && lua_tointeger(L, treatment) == IS_SHOWN) {
       olb_peek(L, -1);

@@ -1,4 +1,5 @@
-/* A call hook that sees what a recording calls. Any C function not known to be pure is an effect. */
+/* A call hook that sees what a recording calls. Any C function not known to be pure is an effect.
+ */
 #pragma once
 
 #include "bind/trace/tracer.h"

@@ -1,6 +1,6 @@
 /* How every tensor operation is bound: begin, build nodes from the operands, finish. If an operand
- * is traced the nodes join the recording, and otherwise they are computed at once. Between begin and
- * finish, create no Lua values: a finalizer could run an operation of its own. */
+ * is traced the nodes join the recording, and otherwise they are computed at once. Between begin
+ * and finish, create no Lua values: a finalizer could run an operation of its own. */
 #pragma once
 
 #include "bind/trace/tracer.h"
@@ -28,5 +28,6 @@ void olb_finish_quietly(olb_expression *e);
 /* The plain value of a scalar node, under a guard if it is traced. */
 double olb_finish_guarded(olb_expression *e, ol_id id);
 
-/* A dimension of a tensor of `rank`, counted from 1, or from the back if negative; gives it from 0. */
+/* A dimension of a tensor of `rank`, counted from 1, or from the back if negative; gives it from 0.
+ */
 int olb_check_dim(lua_State *L, int index, int rank);

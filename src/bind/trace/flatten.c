@@ -28,8 +28,8 @@ ol_id olb_flatten_node(olb_expression *e, const olb_layout *layout, int index, c
   ol_piece *pieces = lua_newuserdatauv(e->L, (size_t)layout->leaf_count * sizeof *pieces, 0);
   olb_visit_point(e->L, layout, index, what, gather_leaf, &(gathering){e, what, dtype, pieces});
   ol_id flat = layout->leaf_count == 1 ? ol_flat(e->g, pieces->node)
-                                       : ol_embed(e->g, dtype, OL_VECTOR_SHAPE(layout->size), pieces,
-                                                  layout->leaf_count, true);
+                                       : ol_embed(e->g, dtype, OL_VECTOR_SHAPE(layout->size),
+                                                  pieces, layout->leaf_count, true);
   lua_pop(e->L, 1);
   olb_check_graph(e->L, e->g);
   return flat;
@@ -76,8 +76,8 @@ static int l_unflatten(lua_State *L) {
   const olb_layout *layout = lua_touserdata(L, lua_upvalueindex(1));
   const ol_tensor *flat = olb_check_any_tensor(L, 1);
   if (ol_tensor_size(flat) != layout->size)
-    olb_error(L, "unflatten: the point has %" PRId64 " numbers, but this has shape %s", layout->size,
-              ol_shape_text(ol_tensor_shape(flat)).text);
+    olb_error(L, "unflatten: the point has %" PRId64 " numbers, but this has shape %s",
+              layout->size, ol_shape_text(ol_tensor_shape(flat)).text);
   if (flat->storage->traced) {
     olb_expression e = olb_begin(L, 1, 1);
     olb_push_traced_point(&e, layout, olb_operand(&e, 1));

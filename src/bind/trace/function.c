@@ -50,7 +50,8 @@ static bool same_signature(const olb_signature *a, const olb_signature *b) {
       a->data_count != b->data_count)
     return false;
   for (int i = 0; i < a->data_count; i++)
-    if (a->data[i].dtype != b->data[i].dtype || !ol_shape_equal(&a->data[i].shape, &b->data[i].shape))
+    if (a->data[i].dtype != b->data[i].dtype ||
+        !ol_shape_equal(&a->data[i].shape, &b->data[i].shape))
       return false;
   return true;
 }
@@ -66,7 +67,8 @@ static bool fits(lua_State *L, int layout, const olb_signature *signature) {
   return same;
 }
 
-static void push_new_function(lua_State *L, int callee, int layout, const olb_signature *signature) {
+static void push_new_function(lua_State *L, int callee, int layout,
+                              const olb_signature *signature) {
   olb_function *self = olb_push_object(L, &function_class);
   self->context = olb_context_of(L);
   self->layout = lua_touserdata(L, layout);
@@ -83,7 +85,8 @@ static void push_new_function(lua_State *L, int callee, int layout, const olb_si
   olb_remember(L, -1);
 }
 
-olb_function *olb_push_function(lua_State *L, int callee, int layout, const olb_signature *signature) {
+olb_function *olb_push_function(lua_State *L, int callee, int layout,
+                                const olb_signature *signature) {
   callee = lua_absindex(L, callee);
   layout = lua_absindex(L, layout);
   olb_push_registry_table(L, &functions_key, "k");

@@ -36,7 +36,8 @@ static int extreme(olb_expression *e, int op) {
   ol_id best = argument(e, 1);
   for (int index = 2; index <= lua_gettop(e->L); index++) {
     ol_id next = argument(e, index);
-    ol_id wins = op == OL_MAXIMUM ? ol_binary(e->g, OL_LT, best, next) : ol_binary(e->g, OL_LT, next, best);
+    ol_id wins =
+        op == OL_MAXIMUM ? ol_binary(e->g, OL_LT, best, next) : ol_binary(e->g, OL_LT, next, best);
     best = ol_map(e->g, OL_WHERE, wins, next, best);
   }
   return olb_finish(e, best);
@@ -101,20 +102,33 @@ static const struct {
   traced_form *form;
   int op;
 } rows[] = {
-    {"abs", elementwise, OL_ABS},     {"sqrt", elementwise, OL_SQRT},
-    {"exp", elementwise, OL_EXP},     {"log", logarithm, OL_LOG},
-    {"sin", elementwise, OL_SIN},     {"cos", elementwise, OL_COS},
-    {"tan", elementwise, OL_TAN},     {"asin", elementwise, OL_ASIN},
-    {"acos", elementwise, OL_ACOS},   {"atan", arc_tangent, OL_ATAN},
-    {"max", extreme, OL_MAXIMUM},     {"min", extreme, OL_MINIMUM},
-    {"deg", convert_angle, true},     {"rad", convert_angle, false},
-    {"floor", rounded, false},        {"ceil", rounded, true},
-    {"modf", split, OL_FLOOR},        {"fmod", truncated_remainder, OL_MOD},
-    {"type", number_type, 0},         {"tointeger", to_integer, OL_FLOOR},
+    {"abs", elementwise, OL_ABS},
+    {"sqrt", elementwise, OL_SQRT},
+    {"exp", elementwise, OL_EXP},
+    {"log", logarithm, OL_LOG},
+    {"sin", elementwise, OL_SIN},
+    {"cos", elementwise, OL_COS},
+    {"tan", elementwise, OL_TAN},
+    {"asin", elementwise, OL_ASIN},
+    {"acos", elementwise, OL_ACOS},
+    {"atan", arc_tangent, OL_ATAN},
+    {"max", extreme, OL_MAXIMUM},
+    {"min", extreme, OL_MINIMUM},
+    {"deg", convert_angle, true},
+    {"rad", convert_angle, false},
+    {"floor", rounded, false},
+    {"ceil", rounded, true},
+    {"modf", split, OL_FLOOR},
+    {"fmod", truncated_remainder, OL_MOD},
+    {"type", number_type, 0},
+    {"tointeger", to_integer, OL_FLOOR},
     /* Only a Lua built for compatibility with 5.3 has these. */
-    {"sinh", elementwise, OL_SINH},   {"cosh", elementwise, OL_COSH},
-    {"tanh", elementwise, OL_TANH},   {"log10", elementwise, OL_LOG10},
-    {"pow", elementwise, OL_POW},     {"atan2", arc_tangent, OL_ATAN},
+    {"sinh", elementwise, OL_SINH},
+    {"cosh", elementwise, OL_COSH},
+    {"tanh", elementwise, OL_TANH},
+    {"log10", elementwise, OL_LOG10},
+    {"pow", elementwise, OL_POW},
+    {"atan2", arc_tangent, OL_ATAN},
 };
 
 /* Its upvalues are Lua's own function, and its row. */

@@ -9,7 +9,9 @@ typedef struct {
   olb_function *function;
 } recorded;
 
-static ol_replayer *replayer_of(ol_problem *problem) { return &((recorded *)problem)->function->base; }
+static ol_replayer *replayer_of(ol_problem *problem) {
+  return &((recorded *)problem)->function->base;
+}
 
 static ol_status ask(ol_problem *problem, ol_question question, ol_error *err) {
   question.output_size = problem->residual_count;
@@ -76,7 +78,8 @@ static ol_status residuals(ol_problem *self, const double *x, double *r, double 
 static ol_status revisit(ol_problem *self, const double *x, ol_question *question, ol_error *err) {
   *question = (ol_question){OL_ASK_VALUE};
   OL_TRY(ol_replayer_point(replayer_of(self), x, &question->x, err));
-  return ((recorded *)self)->function->snapshot ? ol_replay(replayer_of(self), question, err) : OL_OK;
+  return ((recorded *)self)->function->snapshot ? ol_replay(replayer_of(self), question, err)
+                                                : OL_OK;
 }
 
 static ol_status verify(ol_problem *self, const double *x, ol_error *err) {

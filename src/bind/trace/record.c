@@ -1,4 +1,5 @@
-/* Makes one recording: calls the function on traced values, and finds out whether it has effects. */
+/* Makes one recording: calls the function on traced values, and finds out whether it has effects.
+ */
 #include "bind/trace/effects.h"
 #include "bind/trace/function.h"
 
@@ -23,8 +24,9 @@ const olb_layout *olb_take_result(olb_expression *e, bool is_vector, ol_id x, ol
   }
   const ol_tensor *t = olb_test_tensor(L, -1);
   if (t && ol_tensor_size(t) != 1)
-    olb_error(L, "the function must return one number (a scalar), but it returned a tensor of shape "
-                 "%s; sum it, or use ol.least_squares or ol.jacobian",
+    olb_error(L,
+              "the function must return one number (a scalar), but it returned a tensor of shape "
+              "%s; sum it, or use ol.least_squares or ol.jacobian",
               ol_shape_text(ol_tensor_shape(t)).text);
   if (!t && !olb_is_scalar(L, -1))
     olb_error(L, "the function must return one number, but it returned a %s", olb_type_name(L, -1));

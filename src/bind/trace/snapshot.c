@@ -210,8 +210,10 @@ static void release_snapshot(void *object) {
   ol_free(snapshot->prints);
 }
 
-static const olb_class snapshot_class = {
-    .name = "snapshot", .size = sizeof(olb_snapshot), .user_values = 1, .release = release_snapshot};
+static const olb_class snapshot_class = {.name = "snapshot",
+                                         .size = sizeof(olb_snapshot),
+                                         .user_values = 1,
+                                         .release = release_snapshot};
 
 const olb_snapshot *olb_push_snapshot(lua_State *L, int first, int count) {
   luaL_checkstack(L, LUA_MINSTACK, NULL);

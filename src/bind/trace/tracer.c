@@ -17,7 +17,9 @@ static void release_engine(void *object) {
 static const olb_class engine_class = {
     .name = "engine", .size = sizeof(olb_engine), .release = release_engine};
 
-static void release_tracer(void *tracer) { ol_recording_release(((olb_tracer *)tracer)->recording); }
+static void release_tracer(void *tracer) {
+  ol_recording_release(((olb_tracer *)tracer)->recording);
+}
 
 static const olb_class tracer_class = {
     .name = "tracer", .size = sizeof(olb_tracer), .release = release_tracer};
@@ -43,8 +45,9 @@ void olb_check_recording(lua_State *L, const ol_recording *recording) {
   if (tracer && tracer->recording == recording)
     return;
   if (recording->open)
-    olb_error(L, "a solver cannot use a traced value of the function that runs it, since its result "
-                 "would have no derivative; pass it ol.peek(v)");
+    olb_error(L,
+              "a solver cannot use a traced value of the function that runs it, since its result "
+              "would have no derivative; pass it ol.peek(v)");
   olb_error(L, "a traced value was used after its recording ended; to keep a value from inside an "
                "objective, store ol.peek(v)");
 }
@@ -97,7 +100,8 @@ void olb_peek(lua_State *L, int index) {
   if (!recording)
     return;
   /* A finalizer can hold a number whose tracer has been released. */
-  bool released = number && lua_getiuservalue(L, index, 1) && !olb_test_object(L, -1, &tracer_class);
+  bool released =
+      number && lua_getiuservalue(L, index, 1) && !olb_test_object(L, -1, &tracer_class);
   lua_pop(L, number != NULL);
   if (released || !recording->readable)
     olb_error(L, "the value of this traced number is gone, since its recording ended");

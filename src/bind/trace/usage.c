@@ -1,4 +1,5 @@
-/* Reads the output of lua_dump, whose format (ldump.c, lopcodes.h) is the same in all of Lua 5.4. */
+/* Reads the output of lua_dump, whose format (ldump.c, lopcodes.h) is the same in all of Lua 5.4.
+ */
 #include "bind/trace/usage.h"
 
 #include "bind/box.h"
@@ -88,9 +89,9 @@ static void scan(reader *r, const unsigned char *code, size_t count, const int *
   int constants = lua_gettop(L);
   for (size_t at = 0; at < count; at++) {
     instruction now = decode(code, at);
-    bool compares = now.op == EQ || now.op == EQI ||
-                    (now.op == EQK && lua_rawgeti(L, constants, now.b) == LUA_TBOOLEAN &&
-                     lua_toboolean(L, -1));
+    bool compares =
+        now.op == EQ || now.op == EQI ||
+        (now.op == EQK && lua_rawgeti(L, constants, now.b) == LUA_TBOOLEAN && lua_toboolean(L, -1));
     if (compares) {
       lua_pushboolean(L, true);
       lua_setfield(L, r->usage, "compares");
@@ -162,8 +163,8 @@ void olb_push_usage(lua_State *L, int index) {
     lua_pushvalue(L, index);
     lua_dump(L, write_chunk, &out, true);
     luaL_pushresult(&out.buffer);
-    read_function(&(reader){L, (const unsigned char *)lua_tostring(L, -1) + HEADER_BYTES, cache + 1},
-                  NULL);
+    read_function(
+        &(reader){L, (const unsigned char *)lua_tostring(L, -1) + HEADER_BYTES, cache + 1}, NULL);
     lua_settop(L, cache + 1);
     lua_pushvalue(L, index);
     lua_pushvalue(L, -2);

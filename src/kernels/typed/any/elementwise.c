@@ -97,9 +97,8 @@ INLINE void sweep(formula *f, int operands, bool may_run_alone, int64_t count, e
     (void)b, (void)c;                                                                              \
     return value;                                                                                  \
   }                                                                                                \
-  static __attribute__((flatten)) void kernel_##id(int64_t count, void *out, const void *a,        \
-                                                   const void *b, const void *c,                   \
-                                                   unsigned uniform) {                             \
+  static __attribute__((flatten)) void kernel_##id(                                                \
+      int64_t count, void *out, const void *a, const void *b, const void *c, unsigned uniform) {   \
     sweep(formula_##id, operands, alone, count, out, a, b, c, uniform);                            \
   }
 
@@ -111,7 +110,8 @@ INLINE void sweep(formula *f, int operands, bool may_run_alone, int64_t count, e
 #define PAIR_KERNELS(id, inner)                                                                    \
   IF_REAL(KERNEL(id##_ADD, 3, true, (inner) + c) KERNEL(id##_SUB, 3, true, (inner)-c)              \
               KERNEL(id##_MUL, 3, true, (inner)*c) KERNEL(id##_FROM, 3, true, c - (inner)))
-#define PAIR_ROW(id) {kernel_##id##_ADD, kernel_##id##_SUB, kernel_##id##_MUL, kernel_##id##_FROM}
+#define PAIR_ROW(id)                                                                               \
+  { kernel_##id##_ADD, kernel_##id##_SUB, kernel_##id##_MUL, kernel_##id##_FROM }
 
 PAIR_KERNELS(ADD, a + b)
 PAIR_KERNELS(SUB, a - b)
