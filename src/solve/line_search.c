@@ -71,7 +71,9 @@ static ol_status take_sample(ol_run *run, const ol_search *search, double step, 
     return OL_OK;
   if (ol_rise_is_rounding(run, &run->here)) {
     at->f = run->here.f + step * (search->slope + at->slope) / 2;
-    at->lower = at->slope <= -0.8 * search->slope;
+    /* A value that rises while the slope steepens is the mark of a wrong gradient. */
+    at->lower = at->slope <= -0.8 * search->slope &&
+                (at->slope >= search->slope || run->trial.f <= run->here.f);
   } else {
     at->lower = at->f - run->here.f <= SUFFICIENT_DECREASE * change;
   }
@@ -177,7 +179,8 @@ static ol_status measure_overshoot(ol_run *run, const ol_iterate *from, double s
   double excess = (trial->f - penalty) - (from->f - penalty_before) - slope;
   if (isfinite(trial->f) && ol_rise_is_rounding(run, from)) {
     OL_TRY(ol_run_evaluate(run, trial, err));
-    excess = (ol_dot(run->n, trial->g, move) - slope) / 2;
+    double bend = (ol_dot(run->n, trial->g, move) - slope) / 2;
+    excess = bend >= 0 || trial->f <= from->f ? bend : INFINITY;
   }
   bool finite = !trial->evaluated || ol_all_finite(run->n, trial->g);
   *overshoot = finite || trial->f == -INFINITY ? 2 * (excess / length) * (step / length) : NAN;

@@ -3,12 +3,15 @@
 #include "solve/driver.h"
 
 ol_status ol_rule_method_start(ol_run *run, void *self, ol_error *err) {
-  (void)err;
+
   ol_rule_method *method = self;
   ol_driver *driver = ol_driver_of(run);
   ol_updater_start(&method->updater, driver->starting->rule, run->n, OL_FLOAT64, run->prox != NULL,
                    &driver->state);
   if (method->updater.lookahead) {
+    /* At a constrained minimum m is not 0, so the gradient would be taken elsewhere. */
+    if (run->prox)
+      return ol_fail(err, OL_INVALID, "`lookahead` cannot honor a prox or set; leave it out");
     run->flags |= OL_OWN_GRADIENTS | OL_EVALUATES_ITSELF;
     method->ahead.x = ol_pool_doubles(&run->pool, run->n);
     ol_run_state(run, "estimate", OL_FLOAT64, run->n, &method->ahead.g);

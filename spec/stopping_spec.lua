@@ -1,0 +1,264 @@
+local ol = require "optlua"
+require "optlua.busted"
+
+local function rosenbrock(x)
+  return 100 * (x[2] - x[1] ^ 2) ^ 2 + (1 - x[1]) ^ 2
+end
+
+local function double_well(x)
+  return x[1] ^ 2 + (x[2] ^ 2 - 1) ^ 2
+end
+
+local function is_finite(v)
+  return v - v == 0
+end
+
+local searching = { "gd", "agd", "lbfgs" }
+
+describe("every method", function()
+  local function bowl(x)
+    return ol.tensor { x[1] - 1, 2 * (x[2] + 0.5) }
+  end
+
+  for _, method in ipairs(ol.methods()) do
+    -- Only least squares suits them all.
+    local function run(residuals, options)
+      options.method = method
+      local problem = ol.least_squares(residuals)
+      return ol.minimize(problem, { 3, -2 }, options), problem
+    end
+
+    describe(method, function()
+      it("reports the value and the gradient of the point that it returns", function()
+        local r, problem = run(bowl, { max_iter = 3 })
+        assert.near(problem(r.x), r.value, 1e-12)
+        assert.near(math.sqrt((r.x[1] - 1) ^ 2 + 16 * (r.x[2] + 0.5) ^ 2), r.grad_norm, 1e-12)
+        assert.is_true(r.iterations <= 3)
+      end)
+
+      it("calls a value that is NaN or infinite nonfinite", function()
+        for _, bad in ipairs { 0 / 0, math.huge } do
+          local r = run(function(x)
+            return bowl(x) + bad
+          end, {})
+          assert.equal("nonfinite", r.status)
+          assert.is_false(r.converged)
+          assert.all_near({ 3, -2 }, r.x, 0)
+        end
+      end)
+
+      it("calls a finite value with a NaN gradient nonfinite", function()
+        local r = run(function(x)
+          return bowl(x) + ol.sqrt(x[1] * x[1] - 9) - ol.sqrt(2 * x[1] - 6)
+        end, {})
+        assert.equal("nonfinite", r.status)
+      end)
+
+      it("names a misspelt option", function()
+        assert.error_matches(function()
+          run(bowl, { max_itr = 1 })
+        end, "unknown option 'max_itr'; did you mean 'max_iter'")
+      end)
+
+      it("takes no step on a budget of 0", function()
+        local r = run(bowl, { max_iter = 0 })
+        assert.same({ "budget", 0, 6.5 }, { r.status, r.iterations, r.value })
+      end)
+    end)
+  end
+end)
+
+describe("a textbook method", function()
+  for _, method in ipairs(searching) do
+    it(method .. " ends at a saddle and says so", function()
+      for _, start in ipairs { { 0, 0 }, { 1, 0 } } do
+        local r = ol.minimize(double_well, start, { method = method })
+        assert.all_near({ 0, 0 }, r.x, 1e-12)
+        assert.equal("saddle", r.point.kind)
+        assert.matches("saddle, not a minimum", tostring(r))
+      end
+    end)
+
+    it(method .. " steps back from the edge of the domain", function()
+      for _, start in ipairs { 3, 0.01, 500 } do
+        local r = ol.minimize(function(x)
+          return x - math.log(x)
+        end, start, { method = method })
+        assert.converged(r)
+        assert.near(1, r.x, 1e-9)
+      end
+    end)
+
+    it(method .. " calls a linear function unbounded", function()
+      local r = ol.minimize(function(x)
+        return x
+      end, 0, { method = method })
+      assert.equal("unbounded", r.status)
+      assert.is_true(is_finite(r.x) and r.value == r.x)
+    end)
+
+    it(method .. " keeps x finite on a tiny objective with tol = 0", function()
+      local r = ol.minimize(function(x)
+        return 1e-170 * (x[1] ^ 2 + 3 * x[2] ^ 2)
+      end, { 1, 1 }, { method = method, tol = 0, max_iter = 300 })
+      assert.all_near({ 0, 0 }, r.x, 1e-6)
+    end)
+
+    it(method .. " does not take a steep start for a small gradient later", function()
+      local r = ol.minimize(function(x)
+        return math.exp(x) - 2 * x
+      end, 60, { method = method })
+      assert.converged(r)
+      assert.near(math.log(2), r.x, 1e-9)
+    end)
+  end
+
+  for _, method in ipairs { "gd", "lbfgs" } do
+    it(method .. " never rises, on any budget", function()
+      local before = 24.2
+      for budget = 1, 30 do
+        local r = ol.minimize(rosenbrock, { -1.2, 1 }, { method = method, max_iter = budget })
+        assert.near(rosenbrock(r.x), r.value, 1e-14)
+        assert.is_true(r.value <= before)
+        before = r.value
+      end
+    end)
+
+    it(method .. " ends alike whatever the scale or the offset", function()
+      for _, case in ipairs { { 1, 0 }, { 1e-12, 0 }, { 1e12, 0 }, { 1, 5 }, { 1, -5 }, { 1, 1e9 } } do
+        local r = ol.minimize(function(x)
+          return case[1] * rosenbrock(x) + case[2]
+        end, { -1.2, 1 }, { method = method })
+        assert.converged(r)
+        assert.all_near({ 1, 1 }, r.x, 1e-9)
+      end
+    end)
+
+    it(method .. " claims no success at a kink, unless the gradient is 0", function()
+      local least = math.huge
+      local problem = ol.problem {
+        value = function(x)
+          least = math.min(least, math.abs(x))
+          return math.abs(x)
+        end,
+        grad = ol.sign,
+      }
+      local r = ol.minimize(problem, 0.7, { method = method })
+      assert.is_true(r.value < 1e-12 and r.value == math.abs(r.x))
+      assert.near(least, r.value, 1e-30)
+      assert.equal(r.x == 0 and "converged" or "stalled", r.status)
+    end)
+
+    it(method .. " stalls on a wrong gradient", function()
+      local problem = ol.problem {
+        value = function(x)
+          return x ^ 2
+        end,
+        grad = function(x)
+          return -2 * x
+        end,
+      }
+      local r = ol.minimize(problem, 1, { method = method })
+      assert.equal("stalled", r.status)
+      assert.near(1, r.value, 1e-9)
+    end)
+  end
+end)
+
+describe("the default tolerance", function()
+  it("resolves an unknown whose gradient is far below another's rounding", function()
+    local r = ol.minimize(function(x)
+      return 1e8 * (x[1] - 0.1) ^ 2 + 1e-8 * (x[2] - 3) ^ 2
+    end, { 1, 1 }, { method = "lbfgs" })
+    assert.converged(r)
+    assert.all_near({ 0.1, 3 }, r.x, 1e-9)
+  end)
+
+  it("sees through a value that cancels", function()
+    local r = ol.minimize(function(x)
+      return x[1] * x[1] - 2.2 * x[1] + 1.21 + 30 * (x[2] * x[2] - 0.6 * x[2] + 0.09)
+    end, { 3, 1 }, { method = "gd" })
+    assert.converged(r)
+    assert.all_near({ 1.1, 0.3 }, r.x, 1e-10)
+  end)
+
+  it("accepts a start that is the solution already", function()
+    local function f(x)
+      return rosenbrock(x) + x[1]
+    end
+    local first = ol.minimize(f, { -1.2, 1 }, { method = "lbfgs" })
+    local again = ol.minimize(f, first.x, { method = "lbfgs" })
+    assert.converged(again)
+    assert.all_near({ 0.5, 0.25 }, again.x, 1e-12)
+  end)
+
+  it("follows the type of the unknowns", function()
+    local r = ol.minimize(function(x)
+      return (x:exp() - 3 * x):sum()
+    end, ol.zeros(5, "float32"), { method = "lbfgs" })
+    assert.converged(r)
+    assert.equal("float32", r.x:dtype())
+    assert.all_near(ol.full(5, math.log(3)), r.x, 1e-5)
+  end)
+end)
+
+describe("goals and budgets", function()
+  local function square(x)
+    return x ^ 2
+  end
+
+  it("stop at the first iterate within tol", function()
+    local r = ol.minimize(square, 1, { method = "gd", lr = 0.25, tol = 2 ^ -9 })
+    assert.same({ "gradient", 10, 2 ^ -10 }, { r.reason, r.iterations, r.x })
+  end)
+
+  it("stop at a target", function()
+    local r = ol.minimize(square, 1, { method = "gd", lr = 0.25, target = 0.02 })
+    assert.same({ "converged", "target", 3 }, { r.status, r.reason, r.iterations })
+    assert.equal("nonstationary", r.point.kind)
+  end)
+
+  it("run a fixed step's whole budget with tol = 0", function()
+    local r = ol.minimize(square, 0, { method = "adam", max_iter = 70, tol = 0 })
+    assert.same({ "budget", "max_iter", 70 }, { r.status, r.reason, r.iterations })
+  end)
+
+  it("do not call a tol below rounding met", function()
+    local r = ol.minimize(function(x)
+      return (x ^ 2 - 2) ^ 2
+    end, 1, { method = "lbfgs", tol = 1e-30 })
+    assert.equal("stalled", r.status)
+    assert.near(math.sqrt(2), r.x, 1e-15)
+  end)
+
+  it("name the default budget", function()
+    local r = ol.minimize(square, 1, { method = "sgd", lr = 1e-9 })
+    assert.matches("default budget of max_iter = " .. r.iterations, r.message)
+  end)
+
+  it("count a whole gradient as an epoch", function()
+    local r = ol.minimize(square, 1, { method = "gd", lr = 0.1, epochs = 5 })
+    assert.same({ "epochs", 5 }, { r.reason, r.iterations })
+  end)
+
+  it("end on time", function()
+    local r = ol.minimize(square, 1, { method = "sgd", lr = 1e-12, max_time = 0.01 })
+    assert.equal("max_time", r.reason)
+  end)
+
+  it("return the last finite point of a run that diverges", function()
+    local r = ol.minimize(square, 1, { method = "gd", lr = 10 })
+    assert.equal("nonfinite", r.status)
+    assert.is_true(is_finite(r.value) and r.value == r.x ^ 2 and r.value > 1e300)
+    assert.matches("smaller lr", r.message)
+  end)
+
+  it("name the operation and the line of a NaN", function()
+    local r = ol.minimize(function(x)
+      return x - math.log(x)
+    end, 3, { method = "gd", lr = 10 })
+    assert.same({ "nonfinite", 3 }, { r.status, r.x })
+    assert.matches("log", r.message)
+    assert.matches("stopping_spec.lua:%d+", r.message)
+  end)
+end)
