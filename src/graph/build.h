@@ -2,6 +2,7 @@
  * and positions count from 0 and are in range, but index tensors count from 1, as users' do. */
 #pragma once
 
+#include "core/sparse.h"
 #include "graph/graph.h"
 
 /* Elementwise (op_elementwise.c). Operands broadcast, and a scalar never widens a tensor. */
@@ -92,10 +93,13 @@ ol_id ol_p_norm(ol_graph *g, ol_id x, double p, int dim);
 ol_id ol_logsumexp(ol_graph *g, ol_id x, int dim);
 ol_id ol_softmax(ol_graph *g, ol_id x, int dim);
 
-/* Products (op_matmul.c) and factorizations (op_linalg.c). */
+/* Products (op_matmul.c, op_sparse.c) and factorizations (op_linalg.c). */
 
 /* NumPy's `@`. */
 ol_id ol_matmul(ol_graph *g, ol_id a, ol_id b);
+/* In float64. The graph keeps a reference to the matrix. */
+ol_id ol_sparse_times(ol_graph *g, ol_sparse *a, ol_id x);
+ol_id ol_times_sparse(ol_graph *g, ol_id x, ol_sparse *a);
 ol_id ol_solution(ol_graph *g, ol_id a, ol_id b);
 ol_id ol_inverse(ol_graph *g, ol_id a);
 /* `op` is OL_LOGDET, OL_CHOLESKY, OL_EIGVALSH or OL_EIGH, which gives the eigenvalues as one row

@@ -56,3 +56,13 @@ function Sparse:sum(dim) end
 ---Makes the dense matrix with the same elements.
 ---@return optlua.Tensor
 function Sparse:todense() end
+
+---Counts the stored entries of a sparse matrix, as `A:nnz()` does.
+---@param A optlua.Sparse
+---@return integer
+function ol.nnz(A) end
+
+---Makes a sparse matrix dense, as `A:todense()` does.
+---@param A optlua.Sparse
+---@return optlua.Tensor
+function ol.todense(A) end

@@ -1,8 +1,7 @@
 #include "bind/data/sparse.h"
 
-#include "bind/module.h"
 #include "bind/options.h"
-#include "bind/tensor.h"
+#include "bind/tensors/methods.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -85,7 +84,7 @@ static int l_sparse(lua_State *L) {
   return 1;
 }
 
-static int l_shape(lua_State *L) {
+int olb_sparse_shape(lua_State *L) {
   const ol_sparse *a = olb_check_sparse(L, 1);
   lua_createtable(L, 2, 0);
   lua_pushinteger(L, a->rows);
@@ -119,42 +118,24 @@ static const ol_sparse *push_transpose(lua_State *L, const ol_sparse *a) {
   return *t;
 }
 
-static int l_transpose(lua_State *L) {
+int olb_sparse_transpose(lua_State *L) {
   push_transpose(L, olb_check_sparse(L, 1));
   return 1;
 }
 
-/* 0 for rows and 1 for columns. */
-static int check_dim(lua_State *L, int64_t dim) {
-  if (dim == 0 || dim < -2 || dim > 2)
-    olb_error(L, "a sparse matrix has the dimensions 1 and 2, got %" PRId64, dim);
-  return (int)(dim < 0 ? dim + 2 : dim - 1);
-}
-
-static int opt_dim(lua_State *L, int index) {
-  return lua_isnoneornil(L, index) ? 0 : check_dim(L, olb_check_integer(L, index, "dim"));
-}
-
-static int l_slice(lua_State *L) {
+int olb_sparse_slice(lua_State *L) {
   const ol_sparse *a = olb_check_sparse(L, 1);
-  int dim = opt_dim(L, 4);
-  int64_t length = dim ? a->columns : a->rows;
-  int64_t given_first = olb_check_integer(L, 2, "first");
-  int64_t given_last = lua_isnoneornil(L, 3) ? -1 : olb_check_integer(L, 3, "last");
-  int64_t first = given_first < 0 ? length + 1 + given_first : given_first;
-  int64_t last = given_last < 0 ? length + 1 + given_last : given_last;
-  if (first < 1 || last > length || last < first - 1)
-    olb_error(L, "slice: %" PRId64 " to %" PRId64 " is out of range for a length of %" PRId64,
-              given_first, given_last, length);
+  int dim = olb_opt_dim(L, 4, 2);
+  olb_range range = olb_check_range(L, 2, dim ? a->columns : a->rows);
   ol_error err;
   ol_sparse **part = olb_push_sparse(L);
-  olb_check(L, ol_sparse_slice(a, dim, first - 1, last - first + 1, part, &err), &err);
+  olb_check(L, ol_sparse_slice(a, dim, range.first, range.count, part, &err), &err);
   return 1;
 }
 
-static int l_take(lua_State *L) {
+int olb_sparse_take(lua_State *L) {
   const ol_sparse *a = olb_check_sparse(L, 1);
-  int dim = opt_dim(L, 3);
+  int dim = olb_opt_dim(L, 3, 2);
   const ol_tensor *chosen = check_indices(L, 2, "take: the indices");
   if (dim)
     a = push_transpose(L, a);
@@ -184,23 +165,20 @@ static double sum_of(const double *values, int64_t count) {
   return sum;
 }
 
-static int l_sum(lua_State *L) {
+int olb_sparse_sum(lua_State *L) {
   typedef struct {
-    int64_t dim;
     bool keepdims;
   } reduction;
-  static const ol_option options[] = {
-      OL_INTEGER(reduction, dim, 0, OL_ANY), OL_BOOLEAN(reduction, keepdims, false), {0}};
+  static const ol_option options[] = {OL_OTHER("dim"), OL_BOOLEAN(reduction, keepdims, false), {0}};
   const ol_sparse *a = olb_check_sparse(L, 1);
   reduction how = {0};
-  bool whole = lua_isnoneornil(L, 2);
+  lua_settop(L, 2);
   if (lua_istable(L, 2)) {
     olb_read_options(L, 2, options, &how);
-    whole = olb_push_option(L, 2, "dim") == LUA_TNIL;
-  } else if (!whole) {
-    how.dim = olb_check_integer(L, 2, "dim");
+    olb_push_option(L, 2, "dim");
   }
-  int dim = whole ? -1 : check_dim(L, how.dim);
+  bool whole = lua_isnil(L, -1);
+  int dim = whole ? OL_ALL_DIMS : olb_check_dim(L, -1, 2);
   ol_shape shape = {2, {dim == 1 ? a->rows : 1, dim == 0 ? a->columns : 1}};
   if (!how.keepdims)
     shape = (ol_shape){whole ? 0 : 1, {ol_shape_size(&shape)}};
@@ -218,16 +196,16 @@ static int l_sum(lua_State *L) {
   return 1;
 }
 
-static int l_dot(lua_State *L) {
-  const ol_sparse *a = olb_check_sparse(L, 1);
-  const ol_tensor *x = olb_check_dense(L, 2, OL_FLOAT64);
-  ol_shape shape = *ol_tensor_shape(x);
-  if (shape.rank < 1 || shape.rank > 2 || shape.dim[0] != a->columns)
-    olb_error(L, "dot: shapes do not match");
-  shape.dim[0] = a->rows;
-  ol_sparse_dot(a, shape.rank == 2 ? shape.dim[1] : 1, ol_tensor_data(x),
-                ol_tensor_data(olb_new_tensor(L, OL_FLOAT64, &shape)));
-  return 1;
+int olb_sparse_dot(lua_State *L) {
+  ol_sparse *left = olb_test_sparse(L, 1), *right = olb_test_sparse(L, 2);
+  if (left && right)
+    olb_error(L, "dot: one of the two must be dense; call todense() on the smaller");
+  if (!right)
+    left = olb_check_sparse(L, 1);
+  int dense = left ? 2 : 1;
+  olb_expression e = olb_begin(L, dense, 1);
+  ol_id x = olb_operand(&e, dense);
+  return olb_finish(&e, left ? ol_sparse_times(e.g, left, x) : ol_times_sparse(e.g, x, right));
 }
 
 static int l_tostring(lua_State *L) {
@@ -264,19 +242,21 @@ static const olb_class sparse_class = {
     .metamethods =
         (const luaL_Reg[]){
             {"__len", l_rows}, {"__tostring", l_tostring}, {"__index", l_index}, {0}},
-    .methods = (const luaL_Reg[]){{"dot", l_dot},
-                                  {"transpose", l_transpose},
-                                  {"slice", l_slice},
-                                  {"take", l_take},
-                                  {"shape", l_shape},
+    .methods = (const luaL_Reg[]){{"dot", olb_sparse_dot},
+                                  {"transpose", olb_sparse_transpose},
+                                  {"slice", olb_sparse_slice},
+                                  {"take", olb_sparse_take},
+                                  {"shape", olb_sparse_shape},
                                   {"nnz", l_nnz},
-                                  {"sum", l_sum},
+                                  {"sum", olb_sparse_sum},
                                   {"todense", l_todense},
                                   {0}},
 };
 
 void olb_open_sparse(lua_State *L) {
-  olb_add_functions(L, NULL, (const luaL_Reg[]){{"sparse", l_sparse}, {0}}, OLB_PURE);
+  static const luaL_Reg functions[] = {
+      {"sparse", l_sparse}, {"nnz", l_nnz}, {"todense", l_todense}, {0}};
+  olb_add_functions(L, NULL, functions, OLB_PURE);
   olb_mark_all_pure(L, sparse_class.methods);
   olb_mark_all_pure(L, sparse_class.metamethods);
 }

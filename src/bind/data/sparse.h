@@ -9,3 +9,11 @@ ol_sparse **olb_push_sparse(lua_State *L);
 /* NULL if the value is something else. The matrix lives as long as the value, unless retained. */
 ol_sparse *olb_test_sparse(lua_State *L, int index);
 ol_sparse *olb_check_sparse(lua_State *L, int index);
+
+/* The methods that tensors have too, so that ol.sum(A) can hand over to them. */
+int olb_sparse_dot(lua_State *L);
+int olb_sparse_shape(lua_State *L);
+int olb_sparse_slice(lua_State *L);
+int olb_sparse_sum(lua_State *L);
+int olb_sparse_take(lua_State *L);
+int olb_sparse_transpose(lua_State *L);

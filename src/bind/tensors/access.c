@@ -1,4 +1,5 @@
 /* Reading and writing a tensor's elements, and asking what it is. */
+#include "bind/data/sparse.h"
 #include "bind/tensors/assign.h"
 #include "bind/tensors/methods.h"
 
@@ -71,6 +72,8 @@ static int l_length(lua_State *L) {
 }
 
 static int l_shape(lua_State *L) {
+  if (olb_test_sparse(L, 1))
+    return olb_sparse_shape(L);
   const ol_shape *shape = ol_tensor_shape(olb_check_any_tensor(L, 1));
   lua_createtable(L, shape->rank, 0);
   for (int d = 0; d < shape->rank; d++) {

@@ -56,3 +56,15 @@ int64_t olb_check_index(lua_State *L, int index, const char *what) {
   }
   return olb_check_integer(L, index, what);
 }
+
+olb_range olb_check_range(lua_State *L, int index, int64_t length) {
+  int64_t first = olb_check_index(L, index, "the first index of a slice");
+  int64_t last = lua_isnoneornil(L, index + 1)
+                     ? -1
+                     : olb_check_index(L, index + 1, "the last index of a slice");
+  if (first == 0)
+    olb_error(L, "slice: index 0 is out of range; indices start at 1");
+  first = ol_min(first < 0 ? ol_max(length + 1 + first, 1) : first, length + 1);
+  last = last < 0 ? ol_max(length + 1 + last, 0) : ol_min(last, length);
+  return (olb_range){first - 1, ol_max(last - first + 1, 0)};
+}

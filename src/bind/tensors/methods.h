@@ -20,3 +20,9 @@ const ol_tensor *olb_check_array(lua_State *L, int index);
 int olb_push_part(lua_State *L, const ol_tensor *t, const ol_window *window);
 /* As olb_check_integer; a traced number gives its value under a guard. */
 int64_t olb_check_index(lua_State *L, int index, const char *what);
+
+/* The arguments (first, last) from `index`, read as string.sub reads them; `first` is from 0. */
+typedef struct {
+  int64_t first, count;
+} olb_range;
+olb_range olb_check_range(lua_State *L, int index, int64_t length);

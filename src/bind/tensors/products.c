@@ -1,4 +1,5 @@
 /* Matrix products, and the part of ol.linalg that has derivatives. */
+#include "bind/data/sparse.h"
 #include "bind/tensors/methods.h"
 
 static int of_two(lua_State *L, ol_id (*build)(ol_graph *g, ol_id a, ol_id b)) {
@@ -11,7 +12,10 @@ static ol_id outer(ol_graph *g, ol_id a, ol_id b) {
   return ol_times(g, ol_insert_dim(g, ol_flat(g, a), 1), ol_flat(g, b));
 }
 
-static int l_dot(lua_State *L) { return of_two(L, ol_matmul); }
+static int l_dot(lua_State *L) {
+  return olb_test_sparse(L, 1) || olb_test_sparse(L, 2) ? olb_sparse_dot(L) : of_two(L, ol_matmul);
+}
+
 static int l_outer(lua_State *L) { return of_two(L, outer); }
 static int l_solve(lua_State *L) { return of_two(L, ol_solution); }
 

@@ -1,4 +1,5 @@
 /* Operations along a dimension, or over all elements. */
+#include "bind/data/sparse.h"
 #include "bind/options.h"
 #include "bind/tensors/methods.h"
 
@@ -71,6 +72,8 @@ static ol_id build(ol_graph *g, kind which, ol_id x, const settings *given) {
 /* Its upvalue is its kind. */
 static int l_reduce(lua_State *L) {
   kind which = (kind)lua_tointeger(L, lua_upvalueindex(1));
+  if (which == SUM && olb_test_sparse(L, 1))
+    return olb_sparse_sum(L);
   int rank = olb_is_scalar(L, 1) ? 0 : ol_tensor_shape(olb_check_array(L, 1))->rank;
   settings given = read_settings(L, which, rank);
   olb_expression e = olb_begin(L, 1, 1);

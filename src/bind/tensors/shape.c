@@ -1,24 +1,17 @@
 /* Views, copies and rearrangements. */
+#include "bind/data/sparse.h"
 #include "bind/tensors/methods.h"
 
 #include <inttypes.h>
 
-static int opt_dim(lua_State *L, int index, int rank) {
-  return lua_isnoneornil(L, index) ? 0 : olb_check_dim(L, index, rank);
-}
-
 static int l_slice(lua_State *L) {
+  if (olb_test_sparse(L, 1))
+    return olb_sparse_slice(L);
   const ol_tensor *t = olb_check_array(L, 1);
   ol_window window = t->window;
-  int dim = opt_dim(L, 4, window.shape.rank);
-  int64_t length = window.shape.dim[dim];
-  int64_t first = olb_check_index(L, 2, "the first index of a slice");
-  int64_t last = lua_isnoneornil(L, 3) ? -1 : olb_check_index(L, 3, "the last index of a slice");
-  if (first == 0)
-    olb_error(L, "slice: index 0 is out of range; indices start at 1");
-  first = ol_min(first < 0 ? ol_max(length + 1 + first, 1) : first, length + 1);
-  last = last < 0 ? ol_max(length + 1 + last, 0) : ol_min(last, length);
-  ol_window_narrow(&window, dim, first - 1, ol_max(last - first + 1, 0));
+  int dim = olb_opt_dim(L, 4, window.shape.rank);
+  olb_range range = olb_check_range(L, 2, window.shape.dim[dim]);
+  ol_window_narrow(&window, dim, range.first, range.count);
   return olb_push_part(L, t, &window);
 }
 
@@ -34,6 +27,8 @@ static int l_column(lua_State *L) {
 }
 
 static int l_transpose(lua_State *L) {
+  if (olb_test_sparse(L, 1))
+    return olb_sparse_transpose(L);
   const ol_tensor *t = olb_check_array(L, 1);
   ol_window window = t->window;
   int rank = window.shape.rank;
@@ -89,7 +84,9 @@ static int l_astype(lua_State *L) {
 }
 
 static int l_take(lua_State *L) {
-  int dim = opt_dim(L, 3, ol_tensor_shape(olb_check_array(L, 1))->rank);
+  if (olb_test_sparse(L, 1))
+    return olb_sparse_take(L);
+  int dim = olb_opt_dim(L, 3, ol_tensor_shape(olb_check_array(L, 1))->rank);
   olb_expression e = olb_begin(L, 1, 2);
   ol_id from = olb_operand(&e, 1);
   return olb_finish(&e, ol_take(e.g, from, olb_operand(&e, 2), dim));
@@ -144,7 +141,7 @@ static int join(lua_State *L, bool stacks) {
     lua_rawgeti(L, -1, i + 1);
     ol_id part = olb_operand(&e, -1);
     bool grows = stacks || ol_is_scalar(e.g, part);
-    dim = opt_dim(L, 2, ol_rank_of(e.g, part) + grows);
+    dim = olb_opt_dim(L, 2, ol_rank_of(e.g, part) + grows);
     parts[i].node = grows ? ol_insert_dim(e.g, part, dim) : part;
   }
   return olb_finish(&e, ol_concat(e.g, parts, count, dim));

@@ -31,3 +31,8 @@ double olb_finish_guarded(olb_expression *e, ol_id id);
 /* A dimension of a tensor of `rank`, counted from 1, or from the back if negative; gives it from 0.
  */
 int olb_check_dim(lua_State *L, int index, int rank);
+
+/* The same, with the first dimension as the default. */
+static inline int olb_opt_dim(lua_State *L, int index, int rank) {
+  return lua_isnoneornil(L, index) ? 0 : olb_check_dim(L, index, rank);
+}
