@@ -18,6 +18,7 @@ typedef struct {
   double floor;   /* eigenvalues below it are rounding */
   double *doubts; /* how far from zero each must be to count */
   double *moves;  /* the Newton step along each mode */
+  double *noise;  /* in each entry of the gradient */
   double *mode, *step, *point, *product;
   double *work; /* n (2 n + 1) */
 } study;
@@ -65,6 +66,10 @@ static ol_status try_shortcut(study *s, bool *plain, ol_error *err) {
   in_own_units(s, s->step, s->step);
   ol_scale(n, -1, s->step, s->step);
   ol_site_jitter(site, s->point);
+  in_own_units(s, s->noise, s->mode);
+  ol_cholesky_solve(n, 1, factor, s->mode);
+  in_own_units(s, s->mode, s->mode);
+  ol_axpy(n, 1, s->mode, s->point);
   ol_axpy(n, OL_PROBE_STEPS, s->step, s->point);
   ol_axpy(n, 1, site->x, s->point);
   double spread = ol_max_abs(n, s->form.units);
@@ -80,6 +85,10 @@ static ol_status try_shortcut(study *s, bool *plain, ol_error *err) {
     *plain = 1e3 * ol_norm(n, s->product) < s->form.values[0];
   }
   return OL_OK;
+}
+
+static double noise_along(study *s, int64_t i) {
+  return ol_site_noise_along(s->site, s->noise, mode_of(s, i), s->point);
 }
 
 /* Sets `moves`. Gives whether the gradient lies in modes whose steps are short. */
@@ -98,7 +107,7 @@ static bool resolve_gradient(study *s) {
     s->moves[i] = is_flat(s, i) ? 0 : -slope / s->form.values[i];
     if (!is_flat(s, i) && fabs(s->moves[i]) * ol_site_reach(site, mode_of(s, i)) <= NEAR)
       near = fmax(near, fabs(slope));
-    else if (fabs(slope) <= rounding)
+    else if (fabs(slope) <= rounding + 4 * noise_along(s, i))
       s->moves[i] = 0;
     else
       far = fmax(far, fabs(slope));
@@ -106,25 +115,36 @@ static bool resolve_gradient(study *s) {
   return far <= fmax(NEAR * near, 8 * s->floor * size);
 }
 
-static void sum_moves(study *s, bool firm_only) {
+static void sum_firm_moves(study *s) {
   ol_fill(s->n, 0, s->step);
   for (int64_t i = 0; i < s->n; i++)
-    if (s->moves[i] != 0 && !(firm_only && is_flat(s, i)))
+    if (s->moves[i] != 0 && !is_flat(s, i))
       ol_axpy(s->n, s->moves[i], mode_of(s, i), s->step);
 }
 
-/* A long move that its own mode does not survive says nothing of the others, and is left out. */
-static ol_status test_long_moves(study *s, ol_error *err) {
+static ol_status test_own_move(study *s, int64_t i, double move, ol_error *err) {
+  ol_combine(s->n, 1, s->site->x, OL_PROBE_STEPS * move, s->mode, s->point);
+  OL_TRY(ol_hvp(s->site->problem, s->point, s->mode, s->product, err));
+  double doubt = 2 * fabs(ol_dot(s->n, s->mode, s->product) - s->form.values[i]);
+  s->doubts[i] = fmax(s->floor, isfinite(doubt) ? doubt : fabs(s->form.values[i]));
+  return OL_OK;
+}
+
+/* Sets `step` to the Newton step, as long as the gradient's noise could make it. A long move that
+ * is only noise, or that its own mode does not survive, says nothing of the others: it stays out.
+ */
+static ol_status plan_probe(study *s, ol_error *err) {
+  ol_fill(s->n, 0, s->step);
   for (int64_t i = 0; i < s->n; i++) {
-    if (s->moves[i] == 0 || fabs(s->moves[i]) * ol_site_reach(s->site, mode_of(s, i)) <= NEAR)
+    if (is_flat(s, i))
       continue;
-    ol_combine(s->n, 1, s->site->x, OL_PROBE_STEPS * s->moves[i], s->mode, s->point);
-    OL_TRY(ol_hvp(s->site->problem, s->point, s->mode, s->product, err));
-    double doubt = 2 * fabs(ol_dot(s->n, s->mode, s->product) - s->form.values[i]);
-    if (!(doubt < fabs(s->form.values[i]))) {
-      s->doubts[i] = isfinite(doubt) ? fmax(doubt, s->floor) : fabs(s->form.values[i]);
-      s->moves[i] = 0;
-    }
+    double move = s->moves[i] + copysign(noise_along(s, i) / s->form.values[i], s->moves[i]);
+    bool is_long = fabs(move) * ol_site_reach(s->site, s->mode) > NEAR;
+    if (is_long)
+      OL_TRY(test_own_move(s, i, move, err));
+    if (is_long && (is_flat(s, i) || fabs(move) > 2 * fabs(s->moves[i])))
+      continue;
+    ol_axpy(s->n, move, s->mode, s->step);
   }
   return OL_OK;
 }
@@ -184,8 +204,7 @@ static int jitter_count(const study *s) {
 }
 
 static ol_status measure_doubts(study *s, ol_error *err) {
-  OL_TRY(test_long_moves(s, err));
-  sum_moves(s, false);
+  OL_TRY(plan_probe(s, err));
   ol_site_jitter(s->site, s->point);
   ol_combine(s->n, OL_PROBE_STEPS, s->step, s->site->stride > 0 ? 0 : 1, s->point, s->step);
   OL_TRY(probe(s, false, err));
@@ -210,7 +229,7 @@ static ol_status examine(study *s, const ol_classify_options *options, ol_survey
     OL_TRY(measure_doubts(s, err));
     for (int64_t i = 0; i < s->n; i++)
       singular = singular || is_flat(s, i);
-    sum_moves(s, true);
+    sum_firm_moves(s);
   }
   if (!given)
     survey->stationary = ol_step_is_negligible(s->site, s->step, s->form.units, singular);
@@ -318,6 +337,7 @@ static ol_status run(study *s, const ol_classify_options *options, ol_survey *su
     out->note = "the Hessian is not finite";
     return OL_OK;
   }
+  OL_TRY(ol_site_gradient_noise(site, &s->noise, err));
   OL_TRY(ol_balance(s->n, s->hessian, site->face.normal != NULL, &site->memory, &s->form, err));
   OL_TRY(examine(s, options, survey, err));
   if (!isnan(options->delta))

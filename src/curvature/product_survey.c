@@ -5,6 +5,8 @@
 #include "linalg/eigenpairs.h"
 #include "linalg/subproblem.h"
 
+#include <float.h>
+
 enum { DEFAULT_PRODUCTS = 4000, STEP_PRODUCTS = 24 };
 static const double NEAR = 1e-3, ROUGH = 1e-2, FINE = 1e-7;
 
@@ -22,6 +24,7 @@ typedef struct {
   ol_operator hessian;
   ol_lanczos lanczos;
   ol_subproblem *subproblem;
+  double slack; /* how much longer rounding could make the move along `lowest` */
   double *lowest, *step, *point, *product;
 } study;
 
@@ -66,8 +69,15 @@ static ol_status estimate_step(study *s, const end *low, double *move, ol_error 
   double slope = ol_dot(s->n, s->lowest, site->g), size = ol_norm(s->n, site->x);
   double rounding = 8 * site->problem->epsilon * (s->lanczos.norm * size + site->gradient_blur);
   double longest = 1 / ol_site_reach(site, s->lowest);
-  *move = fabs(slope) <= rounding ? 0 : -slope / low->value;
+  double *noise;
+  OL_TRY(ol_site_gradient_noise(site, &noise, err));
+  double blur = ol_site_noise_along(site, noise, s->lowest, s->product);
+  double curvature = fmax(fabs(low->value), DBL_MIN);
+  *move = fabs(slope) <= rounding + 4 * blur ? 0 : -slope / copysign(curvature, low->value);
   *move = fmax(-longest, fmin(*move, longest));
+  s->slack = fabs(low->value) <= low->noise
+                 ? 0
+                 : fmin((blur + (*move == 0) * fabs(slope)) / curvature, longest);
   ol_combine(s->n, 1, site->g, -slope, s->lowest, s->product);
   double rest = ol_norm(s->n, s->product);
   if (rest <= rounding)
@@ -123,6 +133,7 @@ static ol_status judge_lowest(study *s, const end *low, ol_survey *survey, doubl
   if (!given && !(rest_is_short && fabs(move) * ol_site_reach(s->site, s->lowest) <= NEAR))
     return OL_OK;
   double measured;
+  ol_axpy(s->n, copysign(s->slack, move), s->lowest, s->step);
   OL_TRY(measure_doubt(s, low, &measured, err));
   survey->stationary = given || all_is_short || fabs(low->value) <= measured;
   if (survey->stationary && isnan(delta))

@@ -96,12 +96,43 @@ double ol_site_reach(const ol_site *site, const double *v) {
   return reach;
 }
 
-void ol_site_jitter(ol_site *site, double *move) {
+static void draw_move(ol_site *site, double stride, double *move) {
   ol_rng_fill_uniform(&site->rng, site->size, move);
   for (int64_t i = 0; i < site->size; i++) {
     double spread = 2 * move[i] - 1;
-    move[i] = (spread + copysign(1, spread)) * (site->stride > 0
-                                                    ? site->stride * extent_or_one(site, i)
-                                                    : 4 * site->epsilon * ol_site_extent(site, i));
+    move[i] =
+        (spread + copysign(1, spread)) * (stride > 0 ? stride * extent_or_one(site, i)
+                                                     : 4 * site->epsilon * ol_site_extent(site, i));
   }
+}
+
+void ol_site_jitter(ol_site *site, double *move) { draw_move(site, site->stride, move); }
+
+/* Over so short a line the gradient is linear, so what a second difference leaves is rounding. The
+ * steps are uneven, because rounding errors cancel over even ones. */
+ol_status ol_site_gradient_noise(ol_site *site, double **noise, ol_error *err) {
+  static const double ahead = 37, behind = 23;
+  int64_t n = site->size;
+  double *largest = *noise = ol_pool_doubles(&site->memory, 4 * n);
+  OL_TRY(ol_pool_check(&site->memory, err));
+  double *move = largest + n, *point = move + n, *g = point + n;
+  for (int sample = 0; sample < 2; sample++) {
+    draw_move(site, 0, move);
+    ol_combine(n, 1, site->x, ahead, move, point);
+    OL_TRY(ol_gradient(site->problem, point, NULL, g, err));
+    ol_combine(n, 1, site->x, -behind, move, point);
+    OL_TRY(ol_gradient(site->problem, point, NULL, move, err));
+    for (int64_t i = 0; i < n; i++) {
+      double left = fabs((g[i] - site->g[i]) + ahead / behind * (move[i] - site->g[i]));
+      largest[i] = left > largest[i] && isfinite(left) ? left : largest[i];
+    }
+  }
+  return OL_OK;
+}
+
+double ol_site_noise_along(const ol_site *site, const double *noise, const double *v,
+                           double *work) {
+  for (int64_t i = 0; i < site->size; i++)
+    work[i] = noise[i] * v[i];
+  return ol_norm(site->size, work);
 }

@@ -50,3 +50,9 @@ double ol_site_reach(const ol_site *site, const double *v);
 /* A random move that changes second derivatives about as much as their own error does. Where they
  * come from differences, only the mean change over the move and its opposite does. */
 void ol_site_jitter(ol_site *site, double *move);
+
+/* Measures the rounding error in each entry of the gradient. `*noise` lives in the site's memory.
+ */
+ol_status ol_site_gradient_noise(ol_site *site, double **noise, ol_error *err);
+/* What that noise does to the slope along v. */
+double ol_site_noise_along(const ol_site *site, const double *noise, const double *v, double *work);

@@ -144,7 +144,7 @@ static ol_status try_damping(ol_run *run, seeker *method, double damping, verdic
 static ol_status search(ol_run *run, seeker *method, verdict *out, ol_error *err) {
   double damping = method->damping;
   OL_TRY(try_damping(run, method, damping, out, err));
-  for (int raise = 0; raise < RAISES && *out == WORSE && damping < 1e4; raise++) {
+  for (int raise = 0; raise < RAISES && *out == WORSE; raise++) {
     damping *= raise < 4 ? 4 : 4 * raise;
     OL_TRY(try_damping(run, method, damping, out, err));
   }
