@@ -126,12 +126,16 @@ describe("a solver's checkpoint", function()
       local ol = require "optlua"
       ol.define_method {
         name = "jitter", options = { lr = 0.1 },
-        init = function(x) return { ["a/b"] = { 0 * x, count = 0, empty = {} }, flip = false, word = "" } end,
+        init = function(x)
+          return { ["a/b"] = { 0 * x, count = 0, empty = {} }, flip = false, word = "" }
+        end,
         step = function(x, state, oracle, options)
           local held = state["a/b"]
-          held[1], held.count, state.flip = held[1] / 2 + oracle:grad(x), held.count + 1, not state.flip
+          held[1] = held[1] / 2 + oracle:grad(x)
+          held.count, state.flip = held.count + 1, not state.flip
           state.word = state.word .. math.type(held.count) .. #held.empty
-          return x - options.lr * held[1] + oracle.rng:normal() / #state.word * (state.flip and 1 or 2)
+          local noise = oracle.rng:normal() / #state.word
+          return x - options.lr * held[1] + (state.flip and noise or -noise)
         end,
       }
       local r = ol.minimize(math.cos, 1, { method = "jitter", max_iter = %d, checkpoint = %q })
@@ -151,7 +155,8 @@ describe("a solver's checkpoint", function()
       local ol = require "optlua"
       local options = { method = "adam", lr = 1e-7, tol = 0, max_iter = math.huge, checkpoint = %s }
       local shell -- its parent is this process
-      options.every, options.callback = 1e5, function() shell = shell or io.popen "kill -INT $PPID" end
+      options.every = 1e5
+      options.callback = function() shell = shell or io.popen "kill -INT $PPID" end
       ol.minimize(math.cos, 1, options)
     ]]
     for _, checkpoint in ipairs { "nil", ("%q"):format(path) } do

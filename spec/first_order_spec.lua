@@ -291,11 +291,13 @@ describe("ol.define_method", function()
 
   it("gets the driver, the counters and the history", function()
     local printed = output_of [[
-      local options = { method = "ball", lr = ol.schedule.inverse(0.3), max_iter = 9, prox = ol.prox.l1(0.5) }
+      local options = { method = "ball", lr = ol.schedule.inverse(0.3), max_iter = 9 }
+      options.prox = ol.prox.l1(0.5)
       local own = ol.minimize(f, { 0, 3 }, options)
       options.method, options.momentum = "momentum", 0.5
       local built_in = ol.minimize(f, { 0, 3 }, options)
-      print((own.history.x - built_in.history.x):norm() < 1e-14, own.evals.grad, ol.methods()[#ol.methods()])
+      local gap = (own.history.x - built_in.history.x):norm()
+      print(gap < 1e-14, own.evals.grad, table.remove(ol.methods()))
       print(ol.minimize(f, { 0, 3 }, { method = "ball" }).point.kind)
     ]]
     assert.equal("true\t9\tball\nminimum\n", printed)
@@ -304,16 +306,21 @@ describe("ol.define_method", function()
   it("refuses misuse", function()
     local printed = output_of [[
       local kept
-      ol.define_method { name = "short", step = function(x, _, oracle) kept = oracle return x:slice(1, 1) end }
+      local function step(x, _, oracle)
+        kept = oracle
+        return x:slice(1, 1)
+      end
+      ol.define_method { name = "short", step = step }
       print(select(2, pcall(ol.minimize, f, { 0, 3 }, { method = "short" })))
       print(select(2, pcall(kept.grad, kept, { 0, 3 })))
-      print(select(2, pcall(ol.minimize, f, { 0, 3 }, { method = "short", set = ol.sets.simplex() })))
+      print(select(2, pcall(ol.minimize, f, { 0, 3 }, { method = "short", set = ol.sets.ball(1) })))
       print(select(2, pcall(ol.minimize, f, { 0, 3 }, { method = "ball", beta = "high" })))
       print(select(2, pcall(ol.define_method, { name = "adam", step = print })))
       print(select(2, pcall(ol.define_method, { name = "x", stpe = print })))
     ]]
     assert.matches(
-      "2 entries, got shape {1}.*only its own method.*cannot honor.*'beta' must be a number.*built%-in.*mean 'step'",
+      "2 entries, got shape {1}.*only its own method.*cannot honor"
+        .. ".*'beta' must be a number.*built%-in.*mean 'step'",
       printed
     )
   end)

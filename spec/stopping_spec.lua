@@ -125,7 +125,8 @@ describe("a textbook method", function()
     end)
 
     it(method .. " ends alike whatever the scale or the offset", function()
-      for _, case in ipairs { { 1, 0 }, { 1e-12, 0 }, { 1e12, 0 }, { 1, 5 }, { 1, -5 }, { 1, 1e9 } } do
+      local cases = { { 1, 0 }, { 1e-12, 0 }, { 1e12, 0 }, { 1, 5 }, { 1, -5 }, { 1, 1e9 } }
+      for _, case in ipairs(cases) do
         local r = ol.minimize(function(x)
           return case[1] * rosenbrock(x) + case[2]
         end, { -1.2, 1 }, { method = method })

@@ -15,12 +15,11 @@ local field_types = {
 
 -- The driver acts on these before a method sees them, so a default of the method's would be ignored.
 local drivers_own = {}
-for name in
-  (
-    "method max_iter epochs max_time tol target sampling seed output prox set callback every record metrics"
-    .. " record_x certify checkpoint progress"
-  ):gmatch "%S+"
-do
+local listed = [[
+  method max_iter epochs max_time tol target sampling seed output prox set callback every record
+  metrics record_x certify checkpoint progress
+]]
+for name in listed:gmatch "%S+" do
   drivers_own[name] = true
 end
 

@@ -9,7 +9,7 @@ local ol = {}
 ---@field max_iter? integer The most updates of x. With no budget at all, a default applies that the message names.
 ---@field epochs? number The most sample gradients, in units of one whole gradient.
 ---@field max_time? number The most seconds.
----@field tol? number Stop when the norm of the gradient (the gradient mapping, under `prox` or `set`) is this small. With 0, a fixed-step method runs its whole budget. Default: as accurate as the arithmetic allows.
+---@field tol? number Stop at this norm of the gradient (or gradient mapping). With 0, a fixed-step method runs its whole budget. Default: as accurate as the arithmetic allows.
 ---@field target? number Stop at this value.
 ---@field lr? number|optlua.Schedule|fun(t: integer): number The step length, or that of each iteration from 1. Default: the method's. Methods that use curvature ignore it.
 ---@field batch? integer Rows in each stochastic gradient. Default 1.
