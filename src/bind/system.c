@@ -22,7 +22,16 @@ static int l_threads(lua_State *L) {
   return 1;
 }
 
+/* internal.memory(): the bytes that the core holds, and how many blocks it has ever allocated. */
+static int l_memory(lua_State *L) {
+  lua_pushinteger(L, (lua_Integer)ol_memory_in_use());
+  lua_pushinteger(L, (lua_Integer)ol_allocation_count());
+  return 2;
+}
+
 void olb_open_system(lua_State *L) {
+  static const luaL_Reg internal[] = {{"memory", l_memory}, {0}};
+  olb_add_functions(L, "internal", internal, OLB_HAS_EFFECTS);
   static const luaL_Reg functions[] = {{"clock", l_clock}, {"threads", l_threads}, {0}};
   olb_add_functions(L, NULL, functions, OLB_HAS_EFFECTS);
   lua_pushliteral(L, OPTLUA_VERSION);

@@ -16,7 +16,7 @@ typedef struct {
 enum { PAGE = 4096, HUGE_PAGE = 2 << 20 };
 static const size_t LARGEST_BLOCK = (size_t)1 << 46;
 
-static atomic_size_t bytes_in_use;
+static atomic_size_t bytes_in_use, blocks_made;
 
 static header *header_of(const void *block) { return (header *)block - 1; }
 
@@ -45,6 +45,7 @@ static void *take(void *old, int64_t count, size_t size, bool zero) {
     madvise(origin - into_page, into_page + malloc_usable_size(origin), MADV_HUGEPAGE);
   }
   *header_of(block) = (header){.origin = origin, .bytes = bytes};
+  atomic_fetch_add_explicit(&blocks_made, 1, memory_order_relaxed);
   atomic_fetch_add_explicit(&bytes_in_use, bytes - was.bytes, memory_order_relaxed);
   return block;
 }
@@ -94,6 +95,10 @@ ol_status ol_reserve(void *array, int64_t needed, size_t size, ol_error *err) {
   if (old && !__builtin_mul_overflow(needed, size, &wanted) && wanted <= held)
     return OL_OK;
   return ol_resize(array, ol_max(ol_max(needed, 16), 2 * (int64_t)(held / size)), size, err);
+}
+
+size_t ol_allocation_count(void) {
+  return atomic_load_explicit(&blocks_made, memory_order_relaxed);
 }
 
 size_t ol_memory_in_use(void) { return atomic_load_explicit(&bytes_in_use, memory_order_relaxed); }

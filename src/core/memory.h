@@ -30,6 +30,9 @@ size_t ol_capacity(const void *block);
 /* The bytes in all live blocks. */
 size_t ol_memory_in_use(void);
 
+/* How many blocks have been allocated so far. */
+size_t ol_allocation_count(void);
+
 /* One owner for many blocks: take what is needed, test once, free once. It starts as {0}. */
 typedef struct {
   void *newest;

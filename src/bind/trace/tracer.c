@@ -141,12 +141,6 @@ static int l_peek(lua_State *L) {
   return 1;
 }
 
-/* internal.bytes_in_use(), for tests of what is allocated. */
-static int l_bytes_in_use(lua_State *L) {
-  lua_pushinteger(L, (lua_Integer)ol_memory_in_use());
-  return 1;
-}
-
 void olb_open_engine(lua_State *L) {
   olb_context *context = olb_context_of(L);
   if (!context->engine) {
@@ -155,7 +149,5 @@ void olb_open_engine(lua_State *L) {
     context->engine = engine;
   }
   static const luaL_Reg functions[] = {{"peek", l_peek}, {0}};
-  static const luaL_Reg internal[] = {{"bytes_in_use", l_bytes_in_use}, {0}};
   olb_add_functions(L, NULL, functions, OLB_HAS_EFFECTS);
-  olb_add_functions(L, "internal", internal, OLB_HAS_EFFECTS);
 }

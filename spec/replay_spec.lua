@@ -1,0 +1,454 @@
+-- Replay must give what calling the function at every evaluation would give.
+local ol = require "optlua"
+local support = require "spec.support"
+require "optlua.busted"
+
+local memory = require("optlua.core").internal.memory
+
+local function descend(f, x0, steps)
+  return ol.minimize(
+    f,
+    x0,
+    { method = "gd", lr = 0.1, max_iter = steps or 5, tol = 0, certify = false }
+  )
+end
+
+-- Each gives c * x^2 with c = 2, and a way to make c 5.
+local changing = {
+  ["an upvalue"] = function()
+    local c = 2
+    return function(x)
+      return c * x ^ 2
+    end, function()
+      c = 5
+    end
+  end,
+  ["a field"] = function()
+    local settings = { inner = { c = 2 } }
+    return function(x)
+      return settings.inner.c * x ^ 2
+    end, function()
+      settings.inner.c = 5
+    end
+  end,
+  ["a field under a computed key"] = function()
+    local list, key = { 2 }, 1
+    return function(x)
+      return list[key] * x ^ 2
+    end, function()
+      list[1] = 5
+    end
+  end,
+  ["a new field"] = function()
+    local settings = {}
+    return function(x)
+      return (settings.c or 2) * x ^ 2
+    end, function()
+      settings.c = 5
+    end
+  end,
+  ["a global"] = function()
+    local globals = { c = 2 }
+    return load("local x = ... return c * x ^ 2", "=f", "t", globals),
+      function()
+        globals.c = 5
+      end
+  end,
+  ["a global of an inner function"] = function()
+    local globals = { c = 2 }
+    return load("local x = ... return (function() return c end)() * x ^ 2", "=f", "t", globals),
+      function()
+        globals.c = 5
+      end
+  end,
+  ["an inherited field"] = function()
+    local defaults = { c = 2 }
+    local settings = setmetatable({}, { __index = defaults })
+    return function(x)
+      return settings.c * x ^ 2
+    end, function()
+      defaults.c = 5
+    end
+  end,
+  ["a field that a function computes"] = function()
+    local c = 2
+    local settings = setmetatable({}, {
+      __index = function()
+        return c
+      end,
+    })
+    return function(x)
+      return settings.c * x ^ 2
+    end, function()
+      c = 5
+    end
+  end,
+  ["a helper's upvalue"] = function()
+    local c = 2
+    local model = {
+      weight = function()
+        return c
+      end,
+    }
+    return function(x)
+      return model:weight() * x ^ 2
+    end, function()
+      c = 5
+    end
+  end,
+  ["a tensor element"] = function()
+    local c = ol.tensor { 2 }
+    return function(x)
+      return c[1] * x ^ 2
+    end, function()
+      c[1] = 5
+    end
+  end,
+  ["a tensor, through a view"] = function()
+    local c = ol.tensor { { 2 } }
+    local row = c[1]
+    return function(x)
+      return (c * x ^ 2):sum()
+    end, function()
+      row:fill(5)
+    end
+  end,
+  ["a tensor that an optimizer moves"] = function()
+    local c = ol.tensor { 2 }
+    return function(x)
+      return (c * x ^ 2):sum()
+    end, function()
+      ol.optimizer({ method = "gd", lr = 1 }):step(c, { -3 })
+    end
+  end,
+  ["a callable table"] = function()
+    local model = setmetatable({ c = 2 }, {
+      __call = function(self, x)
+        return self.c * x ^ 2
+      end,
+    })
+    return model, function()
+      model.c = 5
+    end
+  end,
+}
+
+describe("replay follows a change of", function()
+  for name, make in pairs(changing) do
+    it(name, function()
+      local f, change = make()
+      local gradient = ol.grad(f)
+      assert.same({ 4, 4 }, { gradient(1), gradient(1) })
+      change()
+      assert.equal(10, gradient(1))
+
+      f, change = make()
+      local function callback(solver)
+        if solver.iteration == 2 then
+          change()
+        end
+      end
+      local r =
+        ol.minimize(f, 1, { method = "gd", lr = 0.01, max_iter = 4, tol = 0, callback = callback })
+      assert.near(0.96 ^ 2 * 0.9 ^ 2, r.x, 1e-15)
+      assert.is_true(r.replayed)
+    end)
+  end
+
+  it("an exponent that was part of the plan", function()
+    local p = 2
+    local gradient = ol.grad(function(x)
+      return x ^ p
+    end)
+    for _, exponent in ipairs { 2, 3, 2.5, 3.5, 0, 2 } do
+      p = exponent
+      assert.near(p * 2 ^ (p - 1), gradient(2), 1e-14)
+    end
+  end)
+end)
+
+describe("guards", function()
+  it("follow branches", function()
+    local gradient = ol.grad(function(x)
+      return x > 0 and x ^ 2 or -3 * x
+    end)
+    assert.same({ 4, -3, 6, -3 }, { gradient(2), gradient(-1), gradient(3), gradient(0) })
+  end)
+
+  it("follow integers that index a table", function()
+    local slopes = { 10, 20, 30 }
+    local by_floor = ol.grad(function(x)
+      return slopes[math.floor(x)] * x
+    end)
+    assert.same({ 10, 30, 30 }, { by_floor(1.5), by_floor(3.2), by_floor(3.9) })
+    local by_argmax = ol.grad(function(x)
+      return slopes[x:argmax()] * x[1]
+    end)
+    assert.same({ 10, 20 }, { by_argmax({ 2, 1 })[1], by_argmax({ 1, 2 })[1] })
+  end)
+
+  it("follow a loop whose length depends on the point", function()
+    local gradient = ol.grad(function(x)
+      while x > 1 do
+        x = x / 2
+      end
+      return x
+    end)
+    assert.same({ 1 / 4, 1 / 16, 1 }, { gradient(3), gradient(9), gradient(0.5) })
+  end)
+
+  it("follow an error that the function catches", function()
+    local gradient = ol.grad(function(x)
+      local ok, factor = pcall(ol.linalg.cholesky, x:reshape { 1, 1 })
+      return ok and factor[1][1] or 7 * x[1]
+    end)
+    assert.same({ 0.25, 7, 0.5 }, { gradient({ 4 })[1], gradient({ -1 })[1], gradient({ 1 })[1] })
+  end)
+
+  it("follow ol.equal and ol.isnan", function()
+    local gradient = ol.grad(function(x)
+      return ol.equal(x, 0) and 5 * x or ol.isnan(math.log(x)) and 7 * x or x
+    end)
+    assert.same({ 1, 5, 7, 1 }, { gradient(2), gradient(0), gradient(-1), gradient(3) })
+  end)
+end)
+
+describe("a function with effects", function()
+  it("is called once for each evaluation", function()
+    local calls = 0
+    local function f(x)
+      calls = calls + 1
+      return (x[1] - 1) ^ 2 + x[2] ^ 4
+    end
+    local r = descend(f, { 0, 1 })
+    assert.equal(r.evals.value, calls)
+    assert.is_false(r.replayed)
+    assert.matches("upvalue 'calls'", r.why_not_replayed)
+    for _, derivative in ipairs { ol.grad(f), ol.hessian(f), ol.jacobian(f) } do
+      calls = 0
+      derivative { 1, 2 }
+      derivative { 1, 2 }
+      assert.equal(2, calls)
+    end
+  end)
+
+  it("draws a new random number each time", function()
+    local rng, twin = ol.rng(1), ol.rng(1)
+    local gradient = ol.grad(function(x)
+      return rng:normal() * x
+    end)
+    assert.same({ twin:normal(), twin:normal() }, { gradient(1), gradient(1) })
+    assert.matches(
+      "calls random at .*replay_spec.lua:%d+",
+      descend(function(x)
+        return math.random() * x
+      end, 1).why_not_replayed
+    )
+  end)
+
+  it("prints plain values each time", function()
+    local output = support.output_of [[
+      local gradient = require("optlua").grad(function(x)
+        io.write(("%.1f "):format(x[1]), x[1] * 3, " ", "is " .. x[1], " ")
+        print(x * 2)
+        return x:sum()
+      end)
+      gradient { 1.5 } gradient { 2.5 }]]
+    assert.equal("1.5 4.5 is 1.5 tensor{3}\n2.5 7.5 is 2.5 tensor{5}\n", output)
+  end)
+
+  it("leaves plain values in an outside tensor that it writes", function()
+    local buffer = ol.zeros(2)
+    local gradient = ol.grad(function(x)
+      buffer[1] = x ^ 2
+      buffer[2] = buffer[2] + 1
+      return buffer:prod()
+    end)
+    assert.same({ 6, 16 }, { gradient(3), gradient(4) })
+    assert.same({ 16, 2 }, buffer:totable())
+  end)
+
+  it("may resume a coroutine", function()
+    local next_weight = coroutine.wrap(function()
+      for weight = 1, math.huge do
+        coroutine.yield(weight)
+      end
+    end)
+    local gradient = ol.grad(function(x)
+      return next_weight() * x
+    end)
+    assert.same({ 1, 2, 3 }, { gradient(1), gradient(1), gradient(1) })
+  end)
+
+  it("is replayed again once its effects end", function()
+    local cache = {}
+    local function f(x)
+      cache.scale = cache.scale or 2
+      return cache.scale * x ^ 2
+    end
+    assert.is_true(descend(f, 1).replayed)
+  end)
+end)
+
+describe("a traced value", function()
+  it("shows its value after the recording, and is otherwise refused", function()
+    local kept
+    ol.grad(function(x)
+      kept = { x[1] * 2, x + 1 }
+      return x:sum()
+    end) { 3 }
+    collectgarbage()
+    assert.same(
+      { 6, "6.0", { 4 } },
+      { ol.peek(kept[1]), tostring(kept[1]), ol.peek(kept[2]):totable() }
+    )
+    for _, value in ipairs(kept) do
+      assert.error_matches(function()
+        return value + 1
+      end, "after its recording ended")
+    end
+  end)
+
+  it("is refused by an inner solver", function()
+    assert.error_matches(function()
+      ol.grad(function(a)
+        return ol.minimize(function(y)
+          return (y - a) ^ 2
+        end, 0).value
+      end)(1)
+    end, "a solver cannot use a traced value")
+    assert.near(
+      2,
+      ol.grad(function(a)
+        return a * ol.minimize(function(y)
+          return (y - 2) ^ 2
+        end, 0).x
+      end)(1),
+      1e-12
+    )
+  end)
+
+  it("that misleads == or type gets an error", function()
+    local gradient = ol.grad(function(x)
+      return x == 0 and 1 or math.sin(x) / x
+    end)
+    assert.near(math.cos(1) - math.sin(1), gradient(1), 1e-15)
+    for _ = 1, 2 do
+      assert.error_matches(function()
+        gradient(0)
+      end, "ol.equal%(a, b%) for a == b")
+    end
+    assert.error_matches(function()
+      ol.grad(function(x)
+        return type(x) == "number" and x or 2 * x
+      end)(1)
+    end, "ol.equal")
+  end)
+
+  it("is not blamed for cancellation", function()
+    local gradient = ol.grad(function(x)
+      return x == 7 and 0
+        or (math.exp(x) ^ 3 - math.exp(3 * x)) * 1e9
+          + math.sin(x) ^ 5
+          - math.sin(x) ^ 4 * math.sin(x)
+    end)
+    for x = 0, 3, 0.01 do
+      assert.near(0, gradient(x), 0.1)
+    end
+  end)
+end)
+
+describe("recording", function()
+  it("is not changed by a later write to a tensor that it read", function()
+    local gradient = ol.grad(function(x)
+      local weights = ol.tensor { 1, 2 }
+      local first = weights:dot(x)
+      weights:fill(10)
+      return first + weights:dot(x)
+    end)
+    assert.all_near({ 11, 12 }, gradient { 0, 0 }, 0)
+  end)
+
+  it("does not let the function change the caller's point", function()
+    local x = ol.tensor { 1, 2 }
+    assert.all_near(
+      { 0, 4 },
+      ol.grad(function(y)
+        y[1] = 5
+        return y:dot(y)
+      end)(x),
+      0
+    )
+    assert.same({ 1, 2 }, x:totable())
+  end)
+
+  it("keeps the user's debug hook, and runs it", function()
+    local lines = 0
+    local function hook()
+      lines = lines + 1
+    end
+    local gradient = ol.grad(function(x)
+      local y = x * x
+      return y * x
+    end)
+    debug.sethook(hook, "l")
+    local slope = gradient(2)
+    local after, mask = debug.gethook()
+    debug.sethook()
+    assert.same({ 12, hook, "l" }, { slope, after, mask })
+    assert.is_true(lines >= 5)
+  end)
+
+  it("passes the function's error on, and goes on working", function()
+    local failure = {}
+    local gradient = ol.grad(function(x)
+      return x < 0 and error(failure) or x ^ 2
+    end)
+    assert.equal(2, gradient(1))
+    assert.equal(failure, select(2, pcall(gradient, -1)))
+    assert.equal(6, gradient(3))
+  end)
+
+  it("names the operation and line of a NaN", function()
+    local line = debug.getinfo(1, "l").currentline + 2
+    local function f(x)
+      local root = x:sqrt()
+      return root:sum()
+    end
+    assert.matches("'sqrt' at spec/replay_spec.lua:" .. line, descend(f, { -1 }).message)
+    assert.matches(
+      "derivative of 'sqrt' at spec/replay_spec.lua:" .. line,
+      descend(f, { 0 }).message
+    )
+  end)
+
+  it("refuses residuals whose number changes", function()
+    local problem = ol.least_squares(function(x)
+      return x[1] > 2 and { x[1] } or { x[1], 1 }
+    end)
+    assert.error_matches(function()
+      ol.minimize(problem, { 3 })
+    end, "returned 1 values before, and now 2")
+  end)
+end)
+
+describe("a replayed iteration", function()
+  it("allocates nothing", function()
+    local data = ol.rng(1):normal { 40, 3000 }
+    local function f(x)
+      return data:dot(x):tanh():sum()
+        + ((x:slice(2, -1) - x:slice(1, -2)) ^ 2):sum()
+        + math.exp(x[1])
+    end
+    for _, method in ipairs { "gd", "adam", "lbfgs" } do
+      local solver = ol.solver(f, ol.zeros(3000), { method = method, tol = 0, max_iter = 100 })
+      solver:step(20)
+      collectgarbage "stop"
+      local heap, _, blocks = collectgarbage "count", memory()
+      local going = solver:step(10)
+      local heap_after, _, blocks_after = collectgarbage "count", memory()
+      collectgarbage "restart"
+      assert.same({ true, heap, blocks }, { going, heap_after, blocks_after }, method)
+    end
+  end)
+end)
