@@ -8,6 +8,14 @@ core.internal.set_library(debug.getinfo(1, "S").source:match "^(.*/)")
 local written_in_lua = {
   ["help"] = "optlua.help",
   ["load_csv"] = "optlua.csv",
+  ["problems.low_rank"] = "optlua.problems.landscapes",
+  ["problems.monkey_saddle"] = "optlua.problems.landscapes",
+  ["problems.octopus"] = "optlua.problems.landscapes",
+  ["problems.quadratic"] = "optlua.problems.landscapes",
+  ["problems.rosenbrock"] = "optlua.problems.landscapes",
+  ["problems.spin_glass"] = "optlua.problems.landscapes",
+  ["problems.tensor_decomposition"] = "optlua.problems.landscapes",
+  ["problems.wine_bottle"] = "optlua.problems.landscapes",
 }
 
 ---Makes `target` load each member that `modules` names when it is first read.

@@ -27,7 +27,7 @@ double ol_gradient_epsilon(const ol_problem *problem) {
   return problem->kind->gradient ? problem->epsilon : pow(problem->epsilon, 0.75);
 }
 
-static double hvp_epsilon(const ol_problem *problem) {
+double ol_hessian_epsilon(const ol_problem *problem) {
   return problem->kind->hvp || problem->kind->hessian ? problem->epsilon
                                                       : pow(ol_gradient_epsilon(problem), 2.0 / 3);
 }
@@ -121,7 +121,8 @@ static ol_status differentiate_field(ol_problem *problem, const double *x, const
     ol_scale(n, 0, v, out);
     return OL_OK;
   }
-  double step = round_step(cbrt(u ? hvp_epsilon(problem) : ol_gradient_epsilon(problem)) / reach);
+  double step =
+      round_step(cbrt(u ? ol_hessian_epsilon(problem) : ol_gradient_epsilon(problem)) / reach);
   for (int attempt = 0; attempt <= RETRIES; attempt++, step /= 16) {
     ol_combine(n, 1, x, step, v, probe);
     OL_TRY(field_at(problem, probe, u, out, err));

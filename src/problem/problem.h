@@ -57,6 +57,8 @@ struct ol_problem {
   ol_dtype dtype;         /* float32 if every unknown is, and x is rounded to it on the way in */
   double epsilon;         /* the rounding unit of the objective's arithmetic */
   double work;            /* roughly the element operations in one value; 0 if unknown */
+  double hessian_work;    /* the same in one Hessian, if structure makes it cheap; otherwise 0 */
+  bool convex;            /* known to be, so that it has no saddles */
   ol_evals evals;
   ol_pool scratch; /* for the stand-ins; freed by ol_problem_release */
   double *differences, *held_hessian;
@@ -84,5 +86,7 @@ ol_status ol_gradient_by_differences(ol_problem *problem, const double *x, doubl
 
 /* The relative accuracy of a gradient: `epsilon`, or worse where it comes from differences. */
 double ol_gradient_epsilon(const ol_problem *problem);
+/* The same of the Hessian and its products. */
+double ol_hessian_epsilon(const ol_problem *problem);
 
 void ol_problem_release(ol_problem *problem);

@@ -180,7 +180,10 @@ static ol_status measure_overshoot(ol_run *run, const ol_iterate *from, double s
   if (isfinite(trial->f) && ol_rise_is_rounding(run, from)) {
     OL_TRY(ol_run_evaluate(run, trial, err));
     double bend = (ol_dot(run->n, trial->g, move) - slope) / 2;
-    excess = bend >= 0 || trial->f <= from->f ? bend : INFINITY;
+    /* A rise under negative curvature marks a wrong gradient, but a constraint's force can hold a
+     * minimum where the curvature is negative. */
+    bool held = run->prox && !ol_prox_is_separable(run->prox);
+    excess = bend >= 0 || trial->f <= from->f || held ? bend : INFINITY;
   }
   bool finite = !trial->evaluated || ol_all_finite(run->n, trial->g);
   *overshoot = finite || trial->f == -INFINITY ? 2 * (excess / length) * (step / length) : NAN;

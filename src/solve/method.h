@@ -170,8 +170,7 @@ ol_status ol_run_lr(ol_run *run, double *lr, ol_error *err);
 bool ol_run_lr_is_constant(const ol_run *run);
 
 /* Classifies an evaluated point into run->point, on the face that the prox or set leaves open. */
-ol_status ol_run_classify(ol_run *run, const ol_iterate *point, ol_classify_options options,
-                          ol_error *err);
+ol_status ol_run_classify(ol_run *run, const ol_iterate *point, bool stationary, ol_error *err);
 
 /* ---- Ending ---- */
 

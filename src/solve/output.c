@@ -122,22 +122,16 @@ static ol_status choose_point(ol_driver *driver, const ol_iterate *last, const o
   return ol_driver_look_at(driver, run->x0, err);
 }
 
-ol_status ol_run_classify(ol_run *run, const ol_iterate *point, ol_classify_options options,
-                          ol_error *err) {
-  options.prox = run->prox;
-  return ol_classify(run->problem, point->x, &options, &run->point, err);
-}
-
 /* Off the counters, so that they compare methods and not their certificates. */
-static ol_status certify(ol_run *run, const ol_iterate *point, ol_error *err) {
-  ol_classify_options options = OL_CLASSIFY_DEFAULTS;
-  options.stationary = strcmp(run->reason, "target") != 0;
+ol_status ol_run_classify(ol_run *run, const ol_iterate *point, bool stationary, ol_error *err) {
   ol_evals evals = run->problem->evals;
+  ol_classify_options options = OL_CLASSIFY_DEFAULTS;
+  options.prox = run->prox;
+  options.stationary = stationary;
   options.verdict_only = true;
-  options.max_products = ol_max(100, 2 * (evals.grad + evals.hvp));
-  ol_status status = ol_run_classify(run, point, options, err);
+  options.max_products = ol_max(300, 2 * (evals.grad + evals.hvp));
+  ol_status status = ol_classify(run->problem, point->x, &options, &run->point, err);
   run->problem->evals = evals;
-  run->classified = status == OL_OK;
   return status;
 }
 
@@ -166,8 +160,10 @@ ol_status ol_driver_result(ol_driver *driver, ol_result *result, ol_error *err) 
   }
   if (problem->kind->verify)
     OL_TRY(problem->kind->verify(problem, result->point->x, err));
-  if (wants_classification(driver))
-    OL_TRY(certify(run, result->point, err));
+  if (wants_classification(driver)) {
+    OL_TRY(ol_run_classify(run, result->point, strcmp(run->reason, "target") != 0, err));
+    run->classified = true;
+  }
   result->classification = run->classified && run->settings.certify ? &run->point : NULL;
   return OL_OK;
 }

@@ -119,7 +119,7 @@ static void *take(lua_State *L, ol_run *run, int64_t count, size_t size) {
 static switches read_method(lua_State *L, olb_solver *solver, int options) {
   ol_driver *driver = &solver->driver;
   if (!driver->method)
-    driver->method = olb_push_method_option(L, options, "lbfgs");
+    driver->method = olb_push_method_option(L, options, "auto");
   else if (olb_push_option(L, options, "method") != LUA_TNIL)
     olb_error(L, "%s takes no option 'method'", driver->method->name);
   olb_keep(L, solver, "method");

@@ -1,0 +1,22 @@
+-- Noisy gradient descent recovers the components of a fourth-order tensor (Ge et al., 2015), from a
+-- start where plain descent fails: all its guesses are the same, and would stay so.
+local ol = require "optlua"
+
+local dim = 5
+local problem = ol.problems.tensor_decomposition { dim = dim, seed = 1 }
+local start = ol.outer(ol.ones(dim), problem.x0[1])
+
+local function decaying(t)
+  return 0.05 / (1 + math.max(t - 1500, 0) / 10)
+end
+
+for _, method in ipairs { "gd", "noisy_gd" } do
+  local r = ol.minimize(problem, start, { method = method, lr = decaying, max_iter = 2000 })
+  print(("%-8s reconstruction error %.1e"):format(method, problem:error(r.x)))
+  if method == "noisy_gd" then
+    print "Its guesses times the true components are a signed permutation:"
+    for _, row in ipairs(r.x:dot(problem.components:transpose())) do
+      print(("%6.2f"):rep(dim):format(table.unpack(row:totable())))
+    end
+  end
+end

@@ -1,0 +1,27 @@
+/* The default method's stage for objectives with kinks (abs, max, branches), where Newton's model
+ * fails: BFGS with a weak Wolfe search, which learns a ridge as a huge curvature (Lewis and
+ * Overton, 2013), and a test of stationarity that needs no gradient to be small. */
+#pragma once
+
+#include "methods/hull.h"
+#include "methods/progress.h"
+
+typedef struct {
+  double *inverse; /* BFGS's estimate of the inverse Hessian */
+  int64_t started; /* set it to 0 to start anew */
+  ol_iterate base; /* where BFGS is: `here`, once it has got below that */
+  double *direction, *change, *image;
+  ol_hull hull;
+} ol_kinks;
+
+void ol_kinks_start(ol_run *run, ol_kinks *method);
+void ol_kinks_release(ol_kinks *method);
+
+/* Advances the run, unless BFGS breaks down before it finds a lower point. */
+ol_status ol_kinks_step(ol_run *run, ol_kinks *method, ol_progress *progress, bool *moved,
+                        ol_error *err);
+
+/* Looks for gradients near `here` that have 0 in their convex hull (Goldstein, 1977). `radius` is
+ * the relative distance within which it found them, or 0. */
+ol_status ol_kinks_certify(ol_run *run, ol_kinks *method, const ol_progress *progress,
+                           double *radius, ol_error *err);

@@ -1,0 +1,85 @@
+/* Newton's method: x -= lr (H + damping I)^-1 g. It seeks a stationary point of any kind, so
+ * saddles and maxima attract it. Without `lr` it backtracks where the matrix is positive definite.
+ */
+#include "kernels/vector.h"
+#include "methods/eigenbasis.h"
+#include "methods/model.h"
+#include "solve/line_search.h"
+
+typedef struct {
+  double damping;
+  int subproblem;
+  int64_t memory;
+  ol_eigenbasis basis;
+  double *direction;
+} newton;
+
+static const ol_option options[] = {
+    OL_REAL(newton, damping, 0, OL_NON_NEGATIVE),
+    OL_CHOICE(newton, subproblem, -1, ol_subproblem_choices),
+    OL_INTEGER(newton, memory, OL_KRYLOV_MEMORY, OL_POSITIVE),
+    {0},
+};
+
+static ol_status start(ol_run *run, void *self, ol_error *err) {
+  newton *method = self;
+  method->direction = ol_pool_doubles(&run->pool, run->n);
+  int64_t memory = ol_wants_matrix(run, method->subproblem) ? 0 : method->memory;
+  return ol_eigenbasis_start(run, &method->basis, memory, err);
+}
+
+static ol_status find_direction(ol_run *run, newton *method, bool *convex, ol_error *err) {
+  int64_t n = run->n;
+  ol_eigenbasis *basis = &method->basis;
+  if (basis->vectors) {
+    OL_TRY(ol_hessian(run->problem, run->here.x, basis->vectors, err));
+    *convex = ol_try_cholesky(n, basis->vectors, method->damping, basis->vectors);
+    if (*convex) {
+      ol_scale(n, -1, run->here.g, method->direction);
+      ol_cholesky_solve(n, 1, basis->vectors, method->direction);
+      return OL_OK;
+    }
+  }
+  OL_TRY(ol_eigenbasis_update(run, basis, NULL, err));
+  if (run->outcome == OL_RUNNING) {
+    ol_eigenbasis_step(run, basis, method->damping, false, method->direction);
+    *convex = basis->values[0] + method->damping > 0;
+  }
+  return OL_OK;
+}
+
+static ol_status step(ol_run *run, void *self, ol_error *err) {
+  newton *method = self;
+  int64_t n = run->n;
+  bool convex = false;
+  OL_TRY(find_direction(run, method, &convex, err));
+  if (run->outcome != OL_RUNNING)
+    return OL_OK;
+
+  ol_search search = {method->direction, ol_dot(n, run->here.g, method->direction), 1};
+  bool searched = !run->has_lr && convex && search.slope < 0;
+  if (run->has_lr)
+    OL_TRY(ol_run_lr(run, &search.step, err));
+  if (searched)
+    OL_TRY(ol_backtrack(run, &search, err));
+  else
+    ol_combine(n, 1, run->here.x, search.step, method->direction, run->trial.x);
+  bool stuck = searched ? search.step == 0
+                        : search.step > 0 && ol_distance(n, run->trial.x, run->here.x) == 0;
+  if (stuck)
+    return ol_run_give_up(run, "Newton's step finds no better point", err);
+  ol_run_advance(run, searched);
+  return OL_OK;
+}
+
+static void release(void *self) { ol_eigenbasis_release(&((newton *)self)->basis); }
+
+const ol_method ol_method_newton = {
+    .name = "newton",
+    .options = options,
+    .size = sizeof(newton),
+    .max_iter = 1000,
+    .start = start,
+    .step = step,
+    .release = release,
+};

@@ -1,0 +1,91 @@
+#include "methods/probe.h"
+
+#include "kernels/vector.h"
+
+/* Distances are relative to the typical sizes of the unknowns. */
+#define FARTHEST 64
+#define BISECTIONS 12
+#define DOUBLINGS 24
+
+typedef struct {
+  ol_run *run;
+  const double *direction;
+  double scale;
+  double below, above; /* values between these are level with `here` */
+} ray;
+
+static ol_status value_at(const ray *line, double distance, double *f, ol_error *err) {
+  ol_run *run = line->run;
+  ol_combine(run->n, 1, run->here.x, distance * line->scale, line->direction, run->trial.x);
+  if (run->prox && ol_prox_is_set(run->prox))
+    OL_TRY(ol_prox_apply(run->prox, run->trial.x, 1, err));
+  OL_TRY(ol_run_value(run, run->trial.x, f, err));
+  if (!isfinite(*f))
+    *f = INFINITY;
+  return OL_OK;
+}
+
+/* Sets `distance` to one at which the value is lower, or to 0. */
+static ol_status find_fall(const ray *line, double *distance, double *f, ol_error *err) {
+  double level = 0, rise = cbrt(line->run->problem->epsilon);
+  for (;; level = rise, rise *= 4) {
+    *distance = rise <= FARTHEST ? rise : 0;
+    if (*distance == 0)
+      return OL_OK;
+    OL_TRY(value_at(line, rise, f, err));
+    if (*f < line->below)
+      return OL_OK;
+    if (*f > line->above)
+      break;
+  }
+  /* A valley may lie between a wide plateau and the wall at its end. */
+  for (int i = 0; i < BISECTIONS && rise > 0.01; i++) {
+    *distance = (level + rise) / 2;
+    OL_TRY(value_at(line, *distance, f, err));
+    if (*f < line->below)
+      return OL_OK;
+    *(*f > line->above ? &rise : &level) = *distance;
+  }
+  *distance = 0;
+  return OL_OK;
+}
+
+static ol_status follow(const ray *line, bool *moved, ol_error *err) {
+  ol_run *run = line->run;
+  double distance, f, next;
+  OL_TRY(find_fall(line, &distance, &f, err));
+  if (distance == 0)
+    return OL_OK;
+  for (int i = 0; i < DOUBLINGS && distance < FARTHEST; i++) {
+    OL_TRY(value_at(line, 2 * distance, &next, err));
+    if (next >= f)
+      break;
+    distance *= 2;
+    f = next;
+  }
+  OL_TRY(value_at(line, distance, &f, err));
+  run->trial.evaluated = false;
+  OL_TRY(ol_run_evaluate(run, &run->trial, err));
+  *moved = run->trial.f < line->below && ol_all_finite(run->n, run->trial.g);
+  if (*moved)
+    ol_run_advance(run, true);
+  return OL_OK;
+}
+
+ol_status ol_probe(ol_run *run, const ol_progress *progress, const double *direction, bool *moved,
+                   ol_error *err) {
+  *moved = false;
+  double relative = ol_progress_relative(run, progress, direction);
+  if (!(relative > 0 && isfinite(relative)))
+    return OL_OK;
+  /* A sum of squares carries the rounding of its terms times their size. */
+  double f = run->here.f, epsilon = run->problem->epsilon, magnitude = progress->magnitude;
+  double noise = 32 * epsilon * (fabs(f) + sqrt(fabs(f)) * sqrt(magnitude) + epsilon * magnitude);
+  noise += progress->seen.noise;
+  ray line = {run, direction, 1 / relative, fmin(f, progress->seen.lowest) - noise, f + noise};
+  if (ol_dot(run->n, direction, run->here.g) > 0)
+    line.scale = -line.scale;
+  OL_TRY(follow(&line, moved, err));
+  line.scale = -line.scale;
+  return *moved ? OL_OK : follow(&line, moved, err);
+}

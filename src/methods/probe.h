@@ -1,0 +1,10 @@
+/* Looks at the values themselves where derivatives leave a stationary point in doubt: at saddles of
+ * any order, at inflections and on plateaus. */
+#pragma once
+
+#include "methods/progress.h"
+
+/* Walks out from `here` along `direction`, both ways, until the value clearly rises or falls. Where
+ * it falls, the run advances as far as it keeps falling. A strict minimum costs two values. */
+ol_status ol_probe(ol_run *run, const ol_progress *progress, const double *direction, bool *moved,
+                   ol_error *err);

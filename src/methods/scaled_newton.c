@@ -1,0 +1,157 @@
+#include "methods/scaled_newton.h"
+
+#include "kernels/vector.h"
+
+/* The first radius, as a share of the size of x. Short first steps keep to the basin of the start.
+ */
+#define FIRST_RADIUS 0.1
+
+ol_status ol_scaled_newton_start(ol_run *run, ol_scaled_newton *method, ol_error *err) {
+  int64_t n = run->n;
+  ol_balanced_start(run, &method->model);
+  ol_run_state(run, "metric", OL_FLOAT64, n, &method->metric);
+  ol_run_keep(run, "region_shape", OL_INT64, 1, &method->shape);
+  ol_run_keep(run, "scaled_radius", OL_FLOAT64, 1, &method->radius);
+  method->matrix = ol_pool_take_raw(&run->pool, n * n, sizeof(double));
+  method->gradient = ol_pool_doubles(&run->pool, n);
+  ol_run_state(run, "scaled_step", OL_FLOAT64, n, &method->step);
+  ol_run_keep(run, "last_bend", OL_FLOAT64, sizeof method->last / sizeof(double), &method->last);
+  method->subproblem = ol_subproblem_new(n, err);
+  return method->subproblem ? OL_OK : err->status;
+}
+
+void ol_scaled_newton_release(ol_scaled_newton *method) {
+  ol_balanced_release(&method->model);
+  ol_subproblem_free(method->subproblem);
+}
+
+void ol_scaled_newton_forget(const ol_run *run, ol_scaled_newton *method) {
+  method->radius = method->last.predicted = 0;
+  ol_fill(run->n, 0, method->metric);
+}
+
+static double length_of(int64_t n, ol_scaled_newton *method, const double *step) {
+  for (int64_t i = 0; i < n; i++)
+    method->step[i] = method->metric[i] * step[i];
+  return ol_norm(n, method->step);
+}
+
+static double curvature_along(int64_t n, const ol_balanced *model, const double *step) {
+  double sum = 0;
+  for (int64_t i = 0; i < n; i++)
+    sum += step[i] * ol_dot(n, model->hessian + i * n, step);
+  return sum;
+}
+
+bool ol_scaled_newton_crossed_kink(const ol_run *run, const ol_scaled_newton *method,
+                                   const ol_progress *progress) {
+  double explained =
+      fmax(method->last.model_bend, curvature_along(run->n, &method->model, method->step));
+  return method->last.predicted > 0 && method->last.bend - explained > method->last.predicted / 4 &&
+         !ol_balanced_explains(run, &method->model, progress->typical, sqrt(run->problem->epsilon));
+}
+
+static void remember_step(const ol_run *run, ol_scaled_newton *method, double predicted) {
+  int64_t n = run->n;
+  method->last.bend = ol_dot(n, run->trial.g, method->step) - ol_dot(n, run->here.g, method->step);
+  method->last.model_bend = curvature_along(n, &method->model, method->step);
+  method->last.predicted = predicted;
+}
+
+static double metric_entry(const ol_run *run, const ol_scaled_newton *method, double typical,
+                           int64_t i) {
+  if (method->shape == OL_REGION_ROUND)
+    return 1;
+  if (method->shape == OL_REGION_RELATIVE)
+    return 1 / (run->x0[i] != 0 ? typical : fmax(typical, 1));
+  double now = fmax(method->model.unit[i], sqrt(fabs(method->model.gradient[i]) / typical));
+  return fmax(method->metric[i], now);
+}
+
+static void shape_region(const ol_run *run, ol_scaled_newton *method, const double *typical) {
+  for (int64_t i = 0; i < run->n; i++)
+    method->metric[i] = metric_entry(run, method, typical[i], i);
+  if (method->radius == 0)
+    method->radius = FIRST_RADIUS * length_of(run->n, method, typical);
+}
+
+static void pose_subproblem(int64_t n, ol_scaled_newton *method) {
+  const double *metric = method->metric;
+  for (int64_t i = 0; i < n; i++) {
+    for (int64_t j = 0; j < n; j++)
+      method->matrix[i * n + j] = metric[i] > 0 && metric[j] > 0
+                                      ? method->model.hessian[i * n + j] / (metric[i] * metric[j])
+                                      : 0;
+    method->gradient[i] = metric[i] > 0 ? method->model.gradient[i] / metric[i] : 0;
+  }
+  ol_subproblem_set_dense(method->subproblem, method->matrix, method->gradient);
+}
+
+/* Puts the step's end in `trial`, cut to the variables' ranges, and predicts for what is left. */
+static void place_trial(ol_run *run, const ol_balanced *model, ol_attempt *attempt) {
+  int64_t n = run->n;
+  double *step = attempt->step, *x = run->trial.x;
+  for (int64_t i = 0; i < n; i++) {
+    x[i] = run->here.x[i] + step[i];
+    if (fabs(x[i]) <= 4 * run->problem->epsilon * fabs(step[i]))
+      x[i] = 0; /* all that is left is rounding */
+  }
+  if (!run->prox)
+    return;
+  bool cut = false;
+  for (int64_t i = 0; i < n; i++) {
+    double inside = fmin(fmax(x[i], model->low[i]), model->high[i]);
+    cut |= inside != x[i] && !model->held[i];
+    x[i] = model->held[i] ? run->here.x[i] : inside;
+  }
+  ol_subtract(n, x, run->here.x, step);
+  attempt->penalty = ol_dot(n, model->slope, step);
+  if (run->prox->form == OL_PROX_L1)
+    attempt->penalty += run->prox->ridge * ol_dot(run->prox->size, step, step) / 2;
+  if (cut)
+    attempt->predicted = -ol_dot(n, step, model->gradient) - curvature_along(n, model, step) / 2;
+}
+
+ol_status ol_scaled_newton_step(ol_run *run, ol_scaled_newton *method, ol_progress *progress,
+                                bool *moved, ol_error *err) {
+  int64_t n = run->n;
+  const ol_balanced *model = &method->model;
+  shape_region(run, method, progress->typical);
+  double newton_length = model->convex ? length_of(n, method, model->newton) : INFINITY;
+  bool posed = false;
+  *moved = false;
+  while (method->radius > 0 && isfinite(method->radius)) {
+    ol_attempt attempt = {.step = method->step, .predicted = model->decrease};
+    double length = newton_length;
+    if (newton_length <= method->radius) {
+      ol_copy(n, model->newton, method->step);
+    } else {
+      if (!posed)
+        pose_subproblem(n, method);
+      posed = true;
+      ol_step solved;
+      OL_TRY(ol_trust_region_step(method->subproblem, method->radius, method->step, &solved, err));
+      for (int64_t i = 0; i < n; i++)
+        method->step[i] = method->metric[i] > 0 ? method->step[i] / method->metric[i] : 0;
+      attempt.predicted = -solved.value;
+      length = solved.norm;
+    }
+    bool promising = attempt.predicted > 0;
+    place_trial(run, model, &attempt);
+    if (promising && attempt.predicted <= 0) {
+      method->radius = ol_next_radius(method->radius, length, 0);
+      continue;
+    }
+    OL_TRY(ol_progress_judge(run, progress, &attempt, err));
+    if (attempt.lost)
+      return OL_OK;
+    method->radius = ol_next_radius(method->radius, length, attempt.ratio);
+    if (attempt.ratio >= OL_ACCEPTABLE) {
+      remember_step(run, method, attempt.predicted);
+      ol_progress_accept(run, progress, &attempt);
+      *moved = true;
+      return OL_OK;
+    }
+  }
+  return OL_OK;
+}

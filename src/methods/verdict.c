@@ -1,0 +1,30 @@
+#include "methods/verdict.h"
+
+ol_status ol_is_strict_saddle(ol_run *run, bool *saddle, ol_error *err) {
+  OL_TRY(ol_run_classify(run, &run->here, true, err));
+  *saddle = run->point.lambda_min < -run->point.delta;
+  return OL_OK;
+}
+
+ol_status ol_refuse_saddle(ol_run *run, bool *refused, ol_error *err) {
+  *refused = false;
+  if (run->outcome != OL_CONVERGED || run->problem->convex)
+    return OL_OK;
+  /* If classifying fails or is interrupted, the run has not earned its verdict. */
+  run->outcome = OL_RUNNING;
+  OL_TRY(ol_is_strict_saddle(run, refused, err));
+  if (!*refused) {
+    run->outcome = OL_CONVERGED;
+    ol_keep_classification(run);
+  }
+  return OL_OK;
+}
+
+void ol_keep_classification(ol_run *run) {
+  run->classified = run->settings.output == OL_OUTPUT_LAST;
+}
+
+void ol_run_resume(ol_run *run) {
+  run->outcome = OL_RUNNING;
+  run->classified = false;
+}
