@@ -83,8 +83,10 @@ describe("classify", function()
 
     it("recognizes " .. name .. " in a black box", function()
       for _, form in ipairs { { f, x }, { turned(f, x) } } do
-        local point = ol.classify(ol.problem { value = form[1], grad = ol.grad(form[1]) }, form[2])
-        assert.same({ kind, order }, { point.kind, point.order })
+        for _, grad in ipairs { ol.grad(form[1]), "finite" } do
+          local point = ol.classify(ol.problem { value = form[1], grad = grad }, form[2])
+          assert.same({ kind, order }, { point.kind, point.order })
+        end
       end
     end)
   end

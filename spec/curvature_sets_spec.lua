@@ -57,7 +57,8 @@ for _, matrix_free in ipairs { false, true } do
       local function f(x)
         return weighted { 1, 2, 4 }(x:dot(Q))
       end
-      for i, expected in ipairs { { "minimum", 1, 3 }, { "saddle", -1, 2 }, { "maximum", -3, -2 } } do
+      local ranks = { { "minimum", 1, 3 }, { "saddle", -1, 2 }, { "maximum", -3, -2 } }
+      for i, expected in ipairs(ranks) do
         local point = classify(f, 2 * Q:column(i), { set = sphere })
         assert.equal(expected[1], point.kind)
         assert.all_near({ expected[2], expected[3] }, { point.lambda_min, point.lambda_max }, 1e-12)

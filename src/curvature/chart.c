@@ -189,7 +189,7 @@ ol_status ol_chart_open(ol_problem *whole, const double *x, const ol_face *face,
   /* A few free variables among many are cheaper by products than by the whole Hessian. */
   chart->problem.kind = whole->kind->hessian && n <= 2 * m ? &by_hessian : &by_products;
   chart->problem.size = m;
-  chart->problem.epsilon = ol_gradient_epsilon(whole);
+  chart->problem.epsilon = whole->epsilon;
   chart->problem.work = whole->work;
   return OL_OK;
 }

@@ -6,7 +6,7 @@
 
 #include <float.h>
 
-enum { WORTH_A_SHORTCUT = 48, SUSPICIOUS_PROBES = 6 };
+enum { WORTH_A_SHORTCUT = 48, SUSPICIOUS_PROBES = 3 };
 /* A mode whose Newton step reaches further than this is far from stationary. */
 static const double NEAR = 1e-3;
 
@@ -100,7 +100,7 @@ static bool resolve_gradient(study *s) {
     size = fmax(size, s->form.empty[j] ? 0 : ol_site_extent(site, j) / s->form.units[j]);
     blur = fmax(blur, site->gradient_blur * s->form.units[j]);
   }
-  double rounding = 8 * site->problem->epsilon * (ol_max_abs(n, s->form.values) * size + blur);
+  double rounding = 8 * site->gradient_epsilon * (ol_max_abs(n, s->form.values) * size + blur);
   in_own_units(s, site->g, s->product);
   for (int64_t i = 0; i < n; i++) {
     double slope = ol_dot(n, s->form.vectors + i * n, s->product);
@@ -123,10 +123,13 @@ static void sum_firm_moves(study *s) {
 }
 
 static ol_status test_own_move(study *s, int64_t i, double move, ol_error *err) {
-  ol_combine(s->n, 1, s->site->x, OL_PROBE_STEPS * move, s->mode, s->point);
-  OL_TRY(ol_hvp(s->site->problem, s->point, s->mode, s->product, err));
-  double doubt = 2 * fabs(ol_dot(s->n, s->mode, s->product) - s->form.values[i]);
-  s->doubts[i] = fmax(s->floor, isfinite(doubt) ? doubt : fabs(s->form.values[i]));
+  double change = NAN;
+  for (int side = -1; side <= 1; side += 2) {
+    ol_combine(s->n, 1, s->site->x, side * OL_PROBE_STEPS * move, s->mode, s->point);
+    OL_TRY(ol_hvp(s->site->problem, s->point, s->mode, s->product, err));
+    change = fmax(change, fabs(ol_dot(s->n, s->mode, s->product) - s->form.values[i]));
+  }
+  s->doubts[i] = fmax(s->floor, isfinite(change) ? 2 * change : fabs(s->form.values[i]));
   return OL_OK;
 }
 
@@ -178,21 +181,24 @@ static ol_status hessian_beside(study *s, double sign, double *out, ol_error *er
   return ol_hessian(s->site->problem, s->point, out, err);
 }
 
-/* Compares the Hessian with that at x + step; with `even`, with the mean of those on both sides. */
+/* Compares the Hessian with those at x + step and x - step; with `even`, with their mean. One side
+ * may lie past the edge of the domain. */
 static ol_status probe(study *s, bool even, ol_error *err) {
   int64_t count = s->n * s->n;
-  OL_TRY(hessian_beside(s, 1, s->work, err));
-  if (even) {
-    OL_TRY(hessian_beside(s, -1, s->work + count, err));
-    ol_combine(count, 0.5, s->work, 0.5, s->work + count, s->work);
-  } else if (!ol_all_finite(count, s->work)) { /* past the edge of the domain */
-    OL_TRY(hessian_beside(s, -1, s->work, err));
+  bool seen = false;
+  for (int side = 1; side >= (even ? 1 : -1); side -= 2) {
+    OL_TRY(hessian_beside(s, side, s->work, err));
+    if (even) {
+      OL_TRY(hessian_beside(s, -side, s->work + count, err));
+      ol_combine(count, 0.5, s->work, 0.5, s->work + count, s->work);
+    }
+    if (ol_all_finite(count, s->work)) {
+      weigh_change(s);
+      seen = true;
+    }
   }
-  if (ol_all_finite(count, s->work))
-    weigh_change(s);
-  else
-    for (int64_t i = 0; i < s->n; i++)
-      s->doubts[i] = fmax(s->doubts[i], fabs(s->form.values[i]));
+  for (int64_t i = 0; i < s->n && !seen; i++)
+    s->doubts[i] = fmax(s->doubts[i], fabs(s->form.values[i]));
   return OL_OK;
 }
 

@@ -34,7 +34,7 @@ static ol_status sample_spectrum(ol_site *site, const ol_density_options *option
   double *signs = ol_pool_doubles(&site->memory, n),
          *traces = ol_pool_doubles(&site->memory, probes);
   OL_TRY(ol_pool_check(&site->memory, err));
-  ol_site_hessian binding = {site, 1};
+  ol_site_hessian binding = {site, 1, 0};
   ol_operator hessian = ol_site_operator(&binding);
   ol_rng rng = ol_rng_split(&site->rng, (uint64_t)options->seed);
   for (int64_t probe = 0; probe < probes; probe++) {

@@ -67,7 +67,7 @@ static ol_status refine(study *s, int64_t effort, end *found, ol_error *err) {
 static ol_status estimate_step(study *s, const end *low, double *move, ol_error *err) {
   ol_site *site = s->site;
   double slope = ol_dot(s->n, s->lowest, site->g), size = ol_norm(s->n, site->x);
-  double rounding = 8 * site->problem->epsilon * (s->lanczos.norm * size + site->gradient_blur);
+  double rounding = 8 * site->gradient_epsilon * (s->lanczos.norm * size + site->gradient_blur);
   double longest = 1 / ol_site_reach(site, s->lowest);
   double *noise;
   OL_TRY(ol_site_gradient_noise(site, &noise, err));
@@ -75,6 +75,9 @@ static ol_status estimate_step(study *s, const end *low, double *move, ol_error 
   double curvature = fmax(fabs(low->value), DBL_MIN);
   *move = fabs(slope) <= rounding + 4 * blur ? 0 : -slope / copysign(curvature, low->value);
   *move = fmax(-longest, fmin(*move, longest));
+  /* The vector is inexact, and so picks up a little of the other slopes. */
+  if (fabs(*move) > NEAR * longest && fabs(slope) <= NEAR * site->grad_norm)
+    *move = 0;
   s->slack = fabs(low->value) <= low->noise
                  ? 0
                  : fmin((blur + (*move == 0) * fabs(slope)) / curvature, longest);
@@ -82,17 +85,15 @@ static ol_status estimate_step(study *s, const end *low, double *move, ol_error 
   double rest = ol_norm(s->n, s->product);
   if (rest <= rounding)
     return OL_OK;
-  /* On an indefinite matrix a minimizer would run off downhill, so the typical size must do. */
-  if (low->value <= low->noise) {
-    ol_scale(s->n, -4 / fmax(s->lanczos.norm, rest / (size + 1)), s->product, s->step);
-    return OL_OK;
-  }
   s->subproblem = ol_subproblem_new(s->n, err);
   if (!s->subproblem)
     return OL_NO_MEMORY;
   ol_step step;
-  ol_krylov_options options = {.tolerance = ROUGH, .max_products = STEP_PRODUCTS};
-  ol_subproblem_set_operator(s->subproblem, &s->hessian, s->product, &options);
+  ol_krylov_options options = {.tolerance = ROUGH * ROUGH, .max_products = STEP_PRODUCTS};
+  /* On an indefinite or singular matrix the minimizer would run off to the boundary. */
+  ol_site_hessian convex = {site, 1, fmax(1e-8 * s->lanczos.norm - 2 * low->value, 0)};
+  ol_operator shifted = ol_site_operator(&convex);
+  ol_subproblem_set_operator(s->subproblem, &shifted, s->product, &options);
   return ol_trust_region_step(s->subproblem, size + sqrt((double)s->n), s->step, &step, err);
 }
 
@@ -105,16 +106,18 @@ static ol_status change_at(study *s, double sign, const end *low, double *change
 
 /* How far the lowest eigenvalue must be from zero to count. `step` holds the Newton step. */
 static ol_status measure_doubt(study *s, const end *low, double *doubt, ol_error *err) {
-  double change, ahead = 0, behind = 0;
+  double ahead, behind;
   ol_site_jitter(s->site, s->point);
   ol_combine(s->n, OL_PROBE_STEPS, s->step, s->site->stride > 0 ? 0 : 1, s->point, s->step);
-  OL_TRY(change_at(s, 1, low, &change, err));
+  OL_TRY(change_at(s, 1, low, &ahead, err));
+  OL_TRY(change_at(s, -1, low, &behind, err));
+  double change = 2 * fmax(fabs(ahead), fabs(behind));
   if (s->site->stride > 0) {
     ol_site_jitter(s->site, s->step);
     OL_TRY(change_at(s, 1, low, &ahead, err));
     OL_TRY(change_at(s, -1, low, &behind, err));
+    change += fabs(ahead + behind);
   }
-  change = 2 * fabs(change) + fabs(ahead + behind);
   *doubt = fmax(isfinite(change) ? change : fabs(low->value), low->noise);
   return OL_OK;
 }
@@ -129,7 +132,7 @@ static ol_status judge_lowest(study *s, const end *low, ol_survey *survey, doubl
   OL_TRY(estimate_step(s, low, &move, err));
   bool rest_is_short = ol_step_is_negligible(s->site, s->step, NULL, true);
   ol_axpy(s->n, move, s->lowest, s->step);
-  bool all_is_short = ol_step_is_negligible(s->site, s->step, NULL, false);
+  bool all_is_short = ol_step_is_negligible(s->site, s->step, NULL, low->value < 0);
   if (!given && !(rest_is_short && fabs(move) * ol_site_reach(s->site, s->lowest) <= NEAR))
     return OL_OK;
   double measured;
@@ -218,7 +221,7 @@ ol_status ol_survey_by_products(ol_site *site, const ol_classify_options *option
              .options = options,
              .n = site->size,
              .products_left = options->max_products > 0 ? options->max_products : DEFAULT_PRODUCTS,
-             .binding = {site, 1}};
+             .binding = {site, 1, 0}};
   s.hessian = ol_site_operator(&s.binding);
   ol_status status = run(&s, survey, out, err);
   ol_lanczos_free(&s.lanczos);

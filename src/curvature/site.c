@@ -18,7 +18,7 @@ static ol_status move_to_face(ol_site *site, const ol_prox *prox, ol_error *err)
     if (site->face.freedom[i] != OL_HELD && (site->face.normal || site->face.slope[i] != 0))
       site->gradient_blur = fmax(site->gradient_blur, fabs(site->g[i]));
   if (site->face.normal)
-    site->least_extent = ol_max_abs(n, site->x);
+    site->least_extent = fmax(site->least_extent, ol_max_abs(n, site->x));
   OL_TRY(ol_chart_open(site->whole, site->x, &site->face, &site->chart, err));
   site->problem = &site->chart.problem;
   site->size = site->problem->size;
@@ -38,6 +38,8 @@ ol_status ol_site_open(ol_problem *problem, const double *x, const ol_prox *prox
                     .x = x,
                     .grad_norm = NAN,
                     .epsilon = problem->epsilon,
+                    .gradient_epsilon = ol_gradient_epsilon(problem),
+                    .least_extent = problem->kind->gradient ? 0 : 1,
                     .noise = exact ? problem->epsilon : stride * stride,
                     .stride = stride,
                     .rng = ol_rng_seeded(0x5851f42d4c957f2d)};
@@ -67,8 +69,8 @@ static ol_status apply_hessian(void *context, const double *v, double *product, 
   const ol_site_hessian *binding = context;
   const ol_site *site = binding->site;
   OL_TRY(ol_hvp(site->problem, site->x, v, product, err));
-  if (binding->sign != 1)
-    ol_scale(site->size, binding->sign, product, product);
+  if (binding->sign != 1 || binding->shift != 0)
+    ol_combine(site->size, binding->sign, product, binding->shift, v, product);
   return OL_OK;
 }
 
@@ -111,12 +113,12 @@ void ol_site_jitter(ol_site *site, double *move) { draw_move(site, site->stride,
 /* Over so short a line the gradient is linear, so what a second difference leaves is rounding. The
  * steps are uneven, because rounding errors cancel over even ones. */
 ol_status ol_site_gradient_noise(ol_site *site, double **noise, ol_error *err) {
-  static const double ahead = 37, behind = 23;
+  static const double ahead = 3.7, behind = 2.3;
   int64_t n = site->size;
   double *largest = *noise = ol_pool_doubles(&site->memory, 4 * n);
   OL_TRY(ol_pool_check(&site->memory, err));
   double *move = largest + n, *point = move + n, *g = point + n;
-  for (int sample = 0; sample < 2; sample++) {
+  for (int sample = 0; sample < 3; sample++) {
     draw_move(site, 0, move);
     ol_combine(n, 1, site->x, ahead, move, point);
     OL_TRY(ol_gradient(site->problem, point, NULL, g, err));

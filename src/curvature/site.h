@@ -14,10 +14,10 @@ typedef struct {
   double *g;
   double value, grad_norm;
 
-  double epsilon;
+  double epsilon, gradient_epsilon;
   double noise;        /* the relative error of second derivatives */
   double stride;       /* the relative step of the differences that they come from, or 0 */
-  double least_extent; /* a constraint mixes the variables, so each counts as at least this large */
+  double least_extent; /* the least size of a variable: constraints and differences impose one */
   double hessian_blur, gradient_blur; /* the sizes of terms that cancel in every entry */
 
   ol_problem *whole;
@@ -36,10 +36,10 @@ void ol_site_close(ol_site *site);
 /* The vector of the whole space that the site's v stands for. */
 void ol_site_lift(const ol_site *site, const double *v, double *lifted);
 
-/* The Hessian at x, times `sign`. It lives as long as `*binding` does. */
+/* The Hessian at x, times `sign`, plus `shift` I. It lives as long as `*binding` does. */
 typedef struct {
   const ol_site *site;
-  double sign;
+  double sign, shift;
 } ol_site_hessian;
 ol_operator ol_site_operator(const ol_site_hessian *binding);
 

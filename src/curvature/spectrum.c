@@ -73,7 +73,7 @@ static ol_status collect(ol_site *site, const ol_spectrum_options *options, ol_l
 /* `*settled` is false, with `err` saying why, if the products ran out. */
 static ol_status by_products(ol_site *site, const ol_spectrum_options *options, int64_t products,
                              ol_lanczos *lanczos, ol_spectrum *out, bool *settled, ol_error *err) {
-  ol_site_hessian binding = {site, options->which ? -1 : 1};
+  ol_site_hessian binding = {site, options->which ? -1 : 1, 0};
   ol_operator hessian = ol_site_operator(&binding);
   OL_TRY(ol_lanczos_init(lanczos, site->size, ol_eigen_capacity(site->size, out->count), err));
   ol_lanczos_reset(lanczos, &hessian);

@@ -11,7 +11,7 @@ bool ol_stationarity_is_given(const ol_site *site, const ol_classify_options *op
 }
 
 bool ol_step_is_negligible(const ol_site *site, const double *step, const double *units,
-                           bool singular) {
+                           bool partial) {
   double share = fmax(1e-5, 3 * sqrt(site->epsilon));
   if (!(ol_site_reach(site, step) <= share))
     return false;
@@ -25,6 +25,6 @@ bool ol_step_is_negligible(const ol_site *site, const double *step, const double
     end = fmax(end, fabs(site->x[i] + step[i]) / unit);
   }
   double gain = fabs(ol_dot(site->size, site->g, step));
-  return singular || move <= share * size || end <= 0.01 * size ||
+  return partial || move <= share * size || end <= 0.01 * size ||
          gain <= 16 * site->epsilon * fabs(site->value);
 }

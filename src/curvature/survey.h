@@ -2,8 +2,8 @@
  *
  * An eigenvalue is firm if neither rounding nor the remaining gradient could cancel it, and
  * otherwise counts as zero. For the gradient's part, the Hessian is taken again two Newton steps
- * away: at a regular stationary point it barely changes, while an eigenvalue that vanishes at the
- * stationary point, as those of x^3 and x^4 do, changes by more than half. */
+ * to either side: at a regular stationary point it barely changes, while an eigenvalue that
+ * vanishes at the stationary point, as those of x^3 and x^4 do, changes by more than half. */
 #pragma once
 
 #include "curvature/classify.h"
@@ -30,9 +30,9 @@ ol_status ol_survey_by_products(ol_site *site, const ol_classify_options *option
 bool ol_stationarity_is_given(const ol_site *site, const ol_classify_options *options,
                               bool *stationary);
 /* Whether the Newton step is too short to matter. Variable i is measured in units[i], which may be
- * NULL. `singular` says that the step leaves out a null space. */
+ * NULL. `partial` says that the step is only a part or an estimate of it. */
 bool ol_step_is_negligible(const ol_site *site, const double *step, const double *units,
-                           bool singular);
+                           bool partial);
 
 /* Looks in the null space for a cubic term. `*downhill` is NULL if none stands out. */
 ol_status ol_find_cubic_term(ol_site *site, const ol_survey *survey, double **downhill,

@@ -85,7 +85,7 @@ static ol_status grow_basis(ol_lanczos *lanczos, ol_error *err) {
 
 static ol_status model_by_products(seeker *method, ol_error *err) {
   ol_lanczos *lanczos = &method->lanczos;
-  ol_site_hessian binding = {&method->site, 1};
+  ol_site_hessian binding = {&method->site, 1, 0};
   ol_operator hessian = ol_site_operator(&binding);
   ol_lanczos_reset(lanczos, &hessian);
   ol_lanczos_offer(lanczos, method->site.g);
