@@ -1,7 +1,9 @@
 # Compiles each file of src/kernels/typed once for every element type and instruction set.
-# The files directly in it are for the floating types; those in any/ also get int64.
+# The files directly in it are for the floating types; those in any/ also get int64, and those in
+# float64/ only that.
 file(GLOB real_kernels CONFIGURE_DEPENDS src/kernels/typed/*.c)
 file(GLOB any_kernels CONFIGURE_DEPENDS src/kernels/typed/any/*.c)
+file(GLOB float64_kernels CONFIGURE_DEPENDS src/kernels/typed/float64/*.c)
 
 set(instruction_sets baseline)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
@@ -16,6 +18,9 @@ foreach(isa IN LISTS instruction_sets)
     set(sources ${any_kernels})
     if(NOT type STREQUAL int64)
       list(APPEND sources ${real_kernels})
+    endif()
+    if(type STREQUAL float64)
+      list(APPEND sources ${float64_kernels})
     endif()
     if(NOT sources)
       continue()

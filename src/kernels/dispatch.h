@@ -35,3 +35,11 @@ extern ol_isa ol_active_isa;
         {OL_BUILDS(&name, float64)}, {OL_BUILDS(&name, float32)}, {OL_BUILDS(&name, int64)}};      \
     return builds[dtype][ol_active_isa];                                                           \
   }
+
+/* The same, without the argument, for a file of typed/float64/. */
+#define OL_FLOAT64_KERNELS(Table, name)                                                            \
+  extern const Table OL_BUILDS(name, float64);                                                     \
+  static inline const Table *name(void) {                                                          \
+    static const Table *const builds[OL_ISA_COUNT] = {OL_BUILDS(&name, float64)};                  \
+    return builds[ol_active_isa];                                                                  \
+  }

@@ -32,6 +32,10 @@ typedef void ol_update_kernel(const ol_update *update, const ol_update_part *par
 
 typedef struct {
   ol_update_kernel *apply[OL_UPDATE_COUNT];
+  /* After an adaptive update: steps = lr gain u / g for a steady g, or lr where that is undefined.
+   */
+  void (*steps)(const ol_update *update, ol_update_form form, double gain, int64_t n,
+                double *steps);
 } ol_update_table;
 
 OL_REAL_KERNELS(ol_update_table, ol_update_kernels)

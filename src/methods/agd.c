@@ -63,12 +63,10 @@ static ol_status step_from(ol_run *run, agd *method, const ol_iterate *from, dou
   return OL_OK;
 }
 
-static bool momentum_opposes_step(const ol_run *run, const agd *method, const ol_iterate *from) {
-  double overlap = 0;
-#pragma omp simd reduction(+ : overlap)
-  for (int64_t i = 0; i < run->n; i++)
-    overlap += (from->x[i] - run->trial.x[i]) * method->velocity[i];
-  return overlap > 0;
+/* Uses up y. */
+static bool momentum_opposes_step(const ol_run *run, agd *method) {
+  ol_subtract(run->n, method->ahead.x, run->trial.x, method->ahead.x);
+  return ol_dot(run->n, method->ahead.x, method->velocity) > 0;
 }
 
 static void set_momentum(agd *method, double step) {
@@ -99,7 +97,7 @@ static ol_status agd_step(ol_run *run, void *self, ol_error *err) {
     return ol_run_give_up(run, "no step along the gradient lowers the value", err);
   }
   ol_subtract(run->n, run->trial.x, run->here.x, method->velocity);
-  if (method->restart && momentum_opposes_step(run, method, ahead))
+  if (method->restart && momentum_opposes_step(run, method))
     drop_momentum(method);
   else
     set_momentum(method, step);

@@ -32,17 +32,12 @@ static ol_status lbfgs_start(ol_run *run, void *self, ol_error *err) {
   return OL_OK;
 }
 
-/* Whether a move of entry i in the direction of `move` would leave the box at once. */
-static bool is_blocked(const ol_prox *box, const double *x, int64_t i, double move) {
-  return move < 0 ? x[i] <= box->low[i] : move > 0 && x[i] >= box->high[i];
-}
-
 static const double *free_gradient(const ol_run *run, lbfgs *method) {
   const ol_iterate *here = &run->here;
   if (!run->prox)
     return here->g;
-  for (int64_t i = 0; i < run->n; i++)
-    method->free_g[i] = is_blocked(run->prox, here->x, i, -here->g[i]) ? 0 : here->g[i];
+  ol_prox_pass_over(run->prox, OL_PASS_FREE_G,
+                    &(ol_prox_job){.x = here->x, .g = here->g, .out = method->free_g});
   return method->free_g;
 }
 
@@ -57,10 +52,8 @@ static ol_search aim(const ol_run *run, lbfgs *method) {
   }
   double slope = ol_secants_direction(&method->secants, g, direction);
   if (run->prox) {
-    for (int64_t i = 0; i < run->n; i++)
-      if (g[i] != run->here.g[i] || is_blocked(run->prox, x, i, direction[i]))
-        direction[i] = 0;
-    slope = ol_dot(run->n, g, direction);
+    ol_prox_job job = {.x = x, .g = run->here.g, .direction = direction, .out = direction};
+    slope = ol_prox_pass_over(run->prox, OL_PASS_FREE_MOVE, &job).first;
   }
   return (ol_search){direction, slope, 1};
 }
@@ -70,13 +63,10 @@ static ol_search aim(const ol_run *run, lbfgs *method) {
 static void learn(ol_run *run, lbfgs *method) {
   ol_iterate before = run->trial;
   if (run->prox) {
-    const double *x = run->here.x;
-    before.g = method->direction;
-    for (int64_t i = 0; i < run->n; i++) {
-      bool stayed =
-          x[i] == before.x[i] && (x[i] <= run->prox->low[i] || x[i] >= run->prox->high[i]);
-      before.g[i] = stayed ? run->here.g[i] : run->trial.g[i];
-    }
+    ol_prox_job job = {
+        .x = run->here.x, .g = run->here.g, .x_before = before.x, .g_before = before.g};
+    before.g = job.out = method->direction;
+    ol_prox_pass_over(run->prox, OL_PASS_FREE_CHANGE, &job);
   }
   ol_secants_add(&method->secants, &before, &run->here, free_gradient(run, method));
 }

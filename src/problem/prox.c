@@ -5,25 +5,8 @@
 
 #include <math.h>
 
-static inline double soft_threshold(double value, double threshold) {
-  double inside = value < -threshold ? -threshold : value > threshold ? threshold : value;
-  return value - inside;
-}
-
-static void apply_l1(const ol_prox *l1, double *x, double step) {
-  const double *weights = l1->weights;
-  double shrink = 1 / (1 + step * l1->ridge);
-#pragma omp simd
-  for (int64_t i = 0; i < l1->size; i++)
-    x[i] = soft_threshold(x[i], step * weights[i]) * shrink;
-}
-
 static double l1_value(const ol_prox *l1, const double *x) {
-  const double *weights = l1->weights;
-  double sum = 0;
-#pragma omp simd reduction(+ : sum)
-  for (int64_t i = 0; i < l1->size; i++)
-    sum += weights[i] * fabs(x[i]);
+  double sum = ol_prox_pass_over(l1, OL_PASS_L1_VALUE, &(ol_prox_job){.x = x}).first;
   return l1->ridge ? sum + l1->ridge / 2 * ol_dot(l1->size, x, x) : sum;
 }
 
@@ -52,7 +35,7 @@ ol_status ol_prox_apply(const ol_prox *prox, double *x, double step, ol_error *e
   if (prox->form == OL_PROX_CUSTOM)
     return prox->custom_apply(prox, x, step, err);
   if (prox->form == OL_PROX_L1)
-    apply_l1(prox, x, step);
+    ol_prox_pass_over(prox, OL_PASS_THRESHOLD, &(ol_prox_job){.x = x, .step = step, .out = x});
   else if (prox->form == OL_PROX_GROUP_L2)
     apply_group_l2(prox, x, step);
   else
@@ -61,12 +44,10 @@ ol_status ol_prox_apply(const ol_prox *prox, double *x, double step, ol_error *e
 }
 
 void ol_prox_apply_scaled(const ol_prox *prox, double *x, const double *steps) {
-  if (ol_prox_is_set(prox)) {
+  if (ol_prox_is_set(prox))
     ol_project(prox, x, steps);
-    return;
-  }
-  for (int64_t i = 0; i < prox->size; i++)
-    x[i] = soft_threshold(x[i], steps[i] * prox->weights[i]) / (1 + steps[i] * prox->ridge);
+  else
+    ol_prox_pass_over(prox, OL_PASS_THRESHOLD, &(ol_prox_job){.x = x, .steps = steps, .out = x});
 }
 
 ol_status ol_prox_value(const ol_prox *prox, const double *x, double *value, ol_error *err) {
@@ -79,21 +60,11 @@ ol_status ol_prox_value(const ol_prox *prox, const double *x, double *value, ol_
   return OL_OK;
 }
 
-/* Separable forms have formulas in which a gradient far smaller than x is not rounded away. */
 ol_status ol_prox_mapping(const ol_prox *prox, int64_t n, const double *x, const double *g,
                           double step, double *mapping, ol_error *err) {
-  if (prox->form == OL_SET_BOX) {
-    for (int64_t i = 0; i < prox->size; i++) {
-      double most = (x[i] - prox->low[i]) / step, least = (x[i] - prox->high[i]) / step;
-      mapping[i] = g[i] > most ? most : g[i] < least ? least : g[i];
-    }
-  } else if (prox->form == OL_PROX_L1) {
-    for (int64_t i = 0; i < prox->size; i++) {
-      double pull = x[i] / step - g[i], weight = prox->weights[i];
-      mapping[i] = fabs(pull) <= weight ? x[i] / step
-                                        : (g[i] + copysign(weight, pull) + prox->ridge * x[i]) /
-                                              (1 + step * prox->ridge);
-    }
+  if (ol_prox_is_separable(prox)) {
+    ol_prox_pass_over(prox, prox->form == OL_SET_BOX ? OL_PASS_BOX_MAPPING : OL_PASS_L1_MAPPING,
+                      &(ol_prox_job){.x = x, .g = g, .step = step, .out = mapping});
   } else {
     ol_combine(n, 1, x, -step, g, mapping);
     OL_TRY(ol_prox_apply(prox, mapping, step, err));

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/memory.h"
+#include "kernels/prox_kernels.h"
 
 typedef struct ol_prox ol_prox;
 
@@ -48,6 +49,16 @@ static inline bool ol_prox_is_separable(const ol_prox *prox) {
 /* The gradient mapping (x - prox(x - step g)) / step, which is 0 just at stationary points. */
 ol_status ol_prox_mapping(const ol_prox *prox, int64_t n, const double *x, const double *g,
                           double step, double *mapping, ol_error *err);
+
+/* A pass over the entries that it acts on, with its own bounds, weights and ridge. */
+static inline ol_prox_totals ol_prox_pass_over(const ol_prox *prox, ol_prox_pass pass,
+                                               ol_prox_job *job) {
+  job->low = prox->low;
+  job->high = prox->high;
+  job->weights = prox->weights;
+  job->ridge = prox->ridge;
+  return ol_run_prox_pass(pass, prox->size, job);
+}
 
 /* Projects onto a set, in the metric of `steps` unless that is NULL. */
 void ol_project(const ol_prox *set, double *x, const double *steps);

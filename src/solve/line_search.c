@@ -33,16 +33,15 @@ typedef struct {
 
 /* In a box: the slope along the variables that still move, and the first-order change so far. */
 static void follow_bends(const ol_run *run, const double *direction, sample *at, double *change) {
-  const ol_prox *box = run->prox;
-  const double *x = run->trial.x;
-  at->slope = *change = 0;
-  for (int64_t i = 0; i < run->n; i++) {
-    bool stopped =
-        direction[i] < 0 ? x[i] <= box->low[i] : direction[i] > 0 && x[i] >= box->high[i];
-    at->bent |= stopped;
-    at->slope += (stopped ? 0 : direction[i]) * run->trial.g[i];
-    *change += (x[i] - run->here.x[i]) * run->here.g[i];
-  }
+  ol_prox_job job = {.x = run->trial.x,
+                     .g = run->trial.g,
+                     .direction = direction,
+                     .x_before = run->here.x,
+                     .g_before = run->here.g};
+  ol_prox_totals totals = ol_prox_pass_over(run->prox, OL_PASS_BENDS, &job);
+  at->slope = totals.first;
+  at->bent = totals.largest > 0;
+  *change = totals.second;
 }
 
 static bool has_moved(const ol_run *run, const ol_iterate *from) {

@@ -64,22 +64,6 @@ void ol_updater_apply(ol_updater *updater, double lr, const void *x, const void 
   ol_updater_apply_part(updater, 0, updater->n, x, g, next);
 }
 
-static double state_at(const ol_updater *updater, const void *state, int64_t i) {
-  return updater->dtype == OL_FLOAT32 ? ((const float *)state)[i] : ((const double *)state)[i];
-}
-
-/* How far a steady gradient of 1 moves entry i in a step. */
-static double adaptive_step(const ol_updater *updater, int64_t i) {
-  const ol_update *update = &updater->update;
-  double square = state_at(updater, update->v_max ? update->v_max : update->v, i), gain;
-  if (updater->rule->form == OL_UPDATE_ADADELTA)
-    gain = sqrt((state_at(updater, update->m, i) + update->eps) / (square + update->eps));
-  else
-    gain =
-        (updater->bias_correction ? 1 - updater->beta_power[0] : 1) / (sqrt(square) + update->eps);
-  return isnormal(gain) ? update->lr * gain : update->lr;
-}
-
 ol_status ol_updater_apply_prox(ol_updater *updater, const ol_prox *prox, double *x,
                                 ol_error *err) {
   const ol_update *update = &updater->update;
@@ -90,8 +74,9 @@ ol_status ol_updater_apply_prox(ol_updater *updater, const ol_prox *prox, double
         updater->rule->form == OL_UPDATE_MOMENTUM ? update->take1 / (1 - update->keep1) : 1;
     return ol_prox_apply(prox, x, update->lr * gain, err);
   }
-  for (int64_t i = 0; i < prox->size; i++)
-    updater->steps[i] = adaptive_step(updater, i);
+  double gain = updater->bias_correction ? 1 - updater->beta_power[0] : 1;
+  ol_update_kernels(updater->dtype)
+      ->steps(update, updater->rule->form, gain, prox->size, updater->steps);
   ol_prox_apply_scaled(prox, x, updater->steps);
   return OL_OK;
 }

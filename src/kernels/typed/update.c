@@ -63,11 +63,30 @@ UPDATE_KERNEL(adadelta, OL_UPDATE_ADADELTA)
 UPDATE_KERNEL(adam, OL_UPDATE_ADAM)
 UPDATE_KERNEL(amsgrad, OL_UPDATE_AMSGRAD)
 
-const ol_update_table OL_VARIANT(ol_update_kernels) = {{
-    [OL_UPDATE_PLAIN] = plain,
-    [OL_UPDATE_MOMENTUM] = momentum,
-    [OL_UPDATE_RMS] = rms,
-    [OL_UPDATE_ADADELTA] = adadelta,
-    [OL_UPDATE_ADAM] = adam,
-    [OL_UPDATE_AMSGRAD] = amsgrad,
-}};
+static void find_steps(const ol_update *update, ol_update_form form, double gain, int64_t n,
+                       double *steps) {
+  const element *m = update->m, *v = form == OL_UPDATE_AMSGRAD ? update->v_max : update->v;
+  const double lr = update->lr, eps = update->eps;
+  if (form == OL_UPDATE_ADADELTA) {
+#pragma omp simd
+    for (int64_t i = 0; i < n; i++)
+      steps[i] = sqrt((m[i] + eps) / (v[i] + eps));
+  } else {
+#pragma omp simd
+    for (int64_t i = 0; i < n; i++)
+      steps[i] = gain / (sqrt(v[i]) + eps);
+  }
+#pragma omp simd
+  for (int64_t i = 0; i < n; i++)
+    steps[i] = lr * ((steps[i] > 0) & (steps[i] < INFINITY) ? steps[i] : 1);
+}
+
+const ol_update_table OL_VARIANT(ol_update_kernels) = {.steps = find_steps,
+                                                       .apply = {
+                                                           [OL_UPDATE_PLAIN] = plain,
+                                                           [OL_UPDATE_MOMENTUM] = momentum,
+                                                           [OL_UPDATE_RMS] = rms,
+                                                           [OL_UPDATE_ADADELTA] = adadelta,
+                                                           [OL_UPDATE_ADAM] = adam,
+                                                           [OL_UPDATE_AMSGRAD] = amsgrad,
+                                                       }};
