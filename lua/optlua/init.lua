@@ -6,6 +6,7 @@ core.internal.set_library(debug.getinfo(1, "S").source:match "^(.*/)")
 -- Each name that is written in Lua, and the module whose table holds it under the name's last
 -- part. "problems.octopus" is `ol.problems.octopus`. In alphabetical order.
 local written_in_lua = {
+  ["finite_sum"] = "optlua.sums.finite_sum",
   ["help"] = "optlua.help",
   ["load_csv"] = "optlua.csv",
   ["problems.low_rank"] = "optlua.problems.landscapes",

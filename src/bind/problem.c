@@ -38,6 +38,14 @@ void *olb_new_oracle(lua_State *L, const ol_problem_kind *kind, size_t size, int
   return oracle;
 }
 
+const void *olb_push_flat_start(lua_State *L, int x, int layout) {
+  const olb_layout *structure = lua_touserdata(L, layout);
+  void *flat =
+      ol_tensor_data(olb_new_tensor(L, structure->dtype, OL_VECTOR_SHAPE(structure->size)));
+  olb_read_point(L, structure, x, "x", structure->dtype, flat);
+  return flat;
+}
+
 void olb_check_problem(lua_State *L, int index) {
   if (lua_isfunction(L, index))
     return;

@@ -22,5 +22,9 @@ enum { OLB_ORACLE_PROBLEM = 1, OLB_ORACLE_LAYOUT, OLB_ORACLE_EXTRA };
 void *olb_new_oracle(lua_State *L, const ol_problem_kind *kind, size_t size, int problem,
                      int layout);
 
+/* For __oracle: pushes the point at `x` as a flat tensor of its layout's type, and gives its data.
+ */
+const void *olb_push_flat_start(lua_State *L, int x, int layout);
+
 /* Makes the table on top of the stack a problem. `name` is what it prints as. */
 void olb_make_problem(lua_State *L, const char *name, lua_CFunction call, lua_CFunction oracle);

@@ -8,13 +8,21 @@ enum { TRANSPOSED = 1 };
 
 static void release_matrix(void *matrix) { ol_sparse_release(matrix); }
 
-static ol_id product(ol_graph *g, ol_sparse *a, bool transposed, ol_id x) {
+/* To the graph the matrix is its first word: whatever reads a capture stays within it. */
+ol_id ol_capture_sparse(ol_graph *g, ol_sparse *a) {
+  return ol_capture_data(g, OL_INT64, OL_VECTOR_SHAPE(1), a,
+                         (ol_holding){ol_sparse_retain(a), release_matrix});
+}
+
+ol_id ol_sparse_input(ol_graph *g, int position, ol_sparse *a) {
+  ol_capture_sparse(g, a);
+  return ol_input(g, position, OL_AT_POINT, OL_INT64, OL_VECTOR_SHAPE(1), a);
+}
+
+static ol_id product(ol_graph *g, const ol_sparse *a, ol_id matrix, bool transposed, ol_id x) {
   ol_shape shape = ol_shape_of(g, x);
   shape.dim[0] = transposed ? a->columns : a->rows;
   int64_t bit_length = 64 - __builtin_clzll((uint64_t)ol_sparse_entries(a) + 1);
-  /* To the graph the matrix is its first word: whatever reads a capture stays within it. */
-  ol_id matrix = ol_capture_data(g, OL_INT64, OL_VECTOR_SHAPE(1), a,
-                                 (ol_holding){ol_sparse_retain(a), release_matrix});
   x = ol_make_dense(g, ol_cast(g, x, OL_FLOAT64));
   return ol_add_op(g, OL_SPARSE_DOT, OL_FLOAT64, &shape, matrix, x, 2 * bit_length + transposed);
 }
@@ -24,19 +32,19 @@ static ol_id refuse_shapes(ol_graph *g, const ol_shape *left, const ol_shape *ri
                    ol_shape_text(left).text, ol_shape_text(right).text);
 }
 
-ol_id ol_sparse_times(ol_graph *g, ol_sparse *a, ol_id x) {
+ol_id ol_sparse_times(ol_graph *g, const ol_sparse *a, ol_id matrix, ol_id x) {
   ol_shape shape = ol_shape_of(g, x);
   if (shape.rank < 1 || shape.rank > 2 || shape.dim[0] != a->columns)
     return refuse_shapes(g, OL_MATRIX_SHAPE(a->rows, a->columns), &shape);
-  return product(g, a, false, x);
+  return product(g, a, matrix, false, x);
 }
 
-ol_id ol_times_sparse(ol_graph *g, ol_id x, ol_sparse *a) {
+ol_id ol_times_sparse(ol_graph *g, ol_id x, const ol_sparse *a, ol_id matrix) {
   ol_shape shape = ol_shape_of(g, x);
   if (shape.rank < 1 || shape.rank > 2 || shape.dim[shape.rank - 1] != a->rows)
     return refuse_shapes(g, &shape, OL_MATRIX_SHAPE(a->rows, a->columns));
-  return shape.rank == 1 ? product(g, a, true, x)
-                         : ol_transposed(g, product(g, a, true, ol_transposed(g, x)));
+  return shape.rank == 1 ? product(g, a, matrix, true, x)
+                         : ol_transposed(g, product(g, a, matrix, true, ol_transposed(g, x)));
 }
 
 static ol_id pull(ol_graph *g, ol_id id, int i, ol_id cotangent) {

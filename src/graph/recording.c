@@ -40,10 +40,17 @@ static ol_status write_back(ol_recording *recording, const ol_tensor *t, ol_erro
   return status;
 }
 
+static bool is_held(const ol_graph *g, const void *address) {
+  for (int32_t i = 0; i < g->holding_count; i++)
+    if (g->holdings[i].object == address)
+      return true;
+  return false;
+}
+
 static ol_status keep_inputs(ol_recording *recording, ol_error *err) {
   ol_graph *g = &recording->graph;
   for (ol_id id = 1; id < g->node_count; id++) {
-    if (g->nodes[id].op != OL_INPUT)
+    if (g->nodes[id].op != OL_INPUT || is_held(g, g->notes[id].value.address))
       continue;
     int64_t bytes = ol_size_of(g, id) * (int64_t)ol_dtype_size(ol_dtype_of(g, id));
     void *copy = ol_pool_take_raw(&recording->inputs, bytes, 1);

@@ -7,6 +7,7 @@
 #include "core/tensor.h"
 
 typedef struct ol_problem ol_problem;
+typedef struct ol_batch ol_batch; /* see batch.h */
 
 /* An evaluation that gives both the value and the gradient counts as one of each. */
 typedef struct {
@@ -37,6 +38,9 @@ typedef struct {
   ol_status (*jvp)(ol_problem *self, const double *x, const double *v, double *out, ol_error *err);
   ol_status (*vjp)(ol_problem *self, const double *x, const double *w, double *out, ol_error *err);
 
+  /* For finite sums and streams: see ol_select_batch. */
+  ol_status (*batch)(ol_problem *self, const ol_batch *batch, ol_problem **loss, ol_error *err);
+
   /* Checks the point that a run returns against a call on plain numbers. */
   ol_status (*verify)(ol_problem *self, const double *x, ol_error *err);
   /* Names the operation and Lua line that first gave NaN or infinity at x, or writes "". */
@@ -51,14 +55,16 @@ typedef struct {
 struct ol_problem {
   const ol_problem_kind *kind;
   int64_t size;
-  int64_t residual_count; /* 0 unless it is least squares */
-  int64_t rows;           /* the terms of a finite sum; otherwise 0 */
-  int64_t intercepts;     /* trailing unknowns that a `prox` leaves alone */
-  ol_dtype dtype;         /* float32 if every unknown is, and x is rounded to it on the way in */
-  double epsilon;         /* the rounding unit of the objective's arithmetic */
-  double work;            /* roughly the element operations in one value; 0 if unknown */
-  double hessian_work;    /* the same in one Hessian, if structure makes it cheap; otherwise 0 */
-  bool convex;            /* known to be, so that it has no saddles */
+  int64_t residual_count;  /* 0 unless it is least squares */
+  int64_t rows;            /* the terms of a finite sum; otherwise 0 */
+  struct ol_dataset *data; /* their data */
+  double l2;               /* the weight of their l2 term */
+  int64_t intercepts;      /* trailing unknowns that a `prox` leaves alone */
+  ol_dtype dtype;          /* float32 if every unknown is, and x is rounded to it on the way in */
+  double epsilon;          /* the rounding unit of the objective's arithmetic */
+  double work;             /* roughly the element operations in one value; 0 if unknown */
+  double hessian_work;     /* the same in one Hessian, if structure makes it cheap; otherwise 0 */
+  bool convex;             /* known to be, so that it has no saddles */
   ol_evals evals;
   ol_pool scratch; /* for the stand-ins; freed by ol_problem_release */
   double *differences, *held_hessian;

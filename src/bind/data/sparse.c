@@ -6,20 +6,54 @@
 #include <inttypes.h>
 #include <string.h>
 
+typedef struct {
+  ol_sparse *matrix;
+  ol_recording *recording; /* holds a reference, if the matrix is an input of one */
+  ol_id input;
+} handle;
+
 static const olb_class sparse_class;
 
 ol_sparse **olb_push_sparse(lua_State *L) { return olb_push_object(L, &sparse_class); }
 
 ol_sparse *olb_test_sparse(lua_State *L, int index) {
-  ol_sparse **handle = olb_test_object(L, index, &sparse_class);
-  return handle ? *handle : NULL;
+  const handle *h = olb_test_object(L, index, &sparse_class);
+  return h ? h->matrix : NULL;
+}
+
+/* For what leaves the entries unread. */
+static const handle *check_handle(lua_State *L, int index) {
+  if (!olb_test_sparse(L, index))
+    olb_type_error(L, index, "a sparse matrix");
+  return lua_touserdata(L, index);
+}
+
+static bool is_input(lua_State *L, const handle *h) {
+  const olb_tracer *tracer = olb_context_of(L)->tracer;
+  return tracer && tracer->recording == h->recording;
 }
 
 ol_sparse *olb_check_sparse(lua_State *L, int index) {
-  ol_sparse *a = olb_test_sparse(L, index);
-  if (!a)
-    olb_type_error(L, index, "a sparse matrix");
-  return a;
+  const handle *h = check_handle(L, index);
+  if (is_input(L, h))
+    olb_note_effect(L, "uses its sparse rows other than in a product");
+  return h->matrix;
+}
+
+ol_sparse *olb_push_sparse_copy(lua_State *L, const ol_sparse *a) {
+  ol_error err;
+  ol_sparse **copy = olb_push_sparse(L);
+  olb_check(L, ol_sparse_slice(a, 0, 0, a->rows, copy, &err), &err);
+  return *copy;
+}
+
+void olb_push_sparse_input(lua_State *L, int position, const ol_sparse *a) {
+  ol_recording *recording = olb_context_of(L)->tracer->recording;
+  olb_push_sparse_copy(L, a);
+  handle *h = lua_touserdata(L, -1);
+  h->recording = recording;
+  recording->references++;
+  h->input = ol_sparse_input(&recording->graph, position, h->matrix);
 }
 
 /* The whole numbers of a vector, in a pushed copy. */
@@ -85,7 +119,7 @@ static int l_sparse(lua_State *L) {
 }
 
 int olb_sparse_shape(lua_State *L) {
-  const ol_sparse *a = olb_check_sparse(L, 1);
+  const ol_sparse *a = check_handle(L, 1)->matrix;
   lua_createtable(L, 2, 0);
   lua_pushinteger(L, a->rows);
   lua_rawseti(L, -2, 1);
@@ -95,7 +129,7 @@ int olb_sparse_shape(lua_State *L) {
 }
 
 static int l_rows(lua_State *L) {
-  lua_pushinteger(L, olb_check_sparse(L, 1)->rows);
+  lua_pushinteger(L, check_handle(L, 1)->matrix->rows);
   return 1;
 }
 
@@ -200,12 +234,15 @@ int olb_sparse_dot(lua_State *L) {
   ol_sparse *left = olb_test_sparse(L, 1), *right = olb_test_sparse(L, 2);
   if (left && right)
     olb_error(L, "dot: one of the two must be dense; call todense() on the smaller");
-  if (!right)
-    left = olb_check_sparse(L, 1);
-  int dense = left ? 2 : 1;
-  olb_expression e = olb_begin(L, dense, 1);
-  ol_id x = olb_operand(&e, dense);
-  return olb_finish(&e, left ? ol_sparse_times(e.g, left, x) : ol_times_sparse(e.g, x, right));
+  const handle *h = check_handle(L, right ? 2 : 1);
+  int dense = right ? 1 : 2;
+  bool varies = is_input(L, h);
+  if (varies)
+    olb_check_any_tensor(L, dense);
+  olb_expression e = varies ? olb_begin_traced(L) : olb_begin(L, dense, 1);
+  ol_id x = olb_operand(&e, dense), a = varies ? h->input : ol_capture_sparse(e.g, h->matrix);
+  return olb_finish(&e,
+                    right ? ol_times_sparse(e.g, x, right, a) : ol_sparse_times(e.g, left, a, x));
 }
 
 static int l_tostring(lua_State *L) {
@@ -233,11 +270,15 @@ static int l_index(lua_State *L) {
   return 1;
 }
 
-static void release_sparse(void *handle) { ol_sparse_release(*(ol_sparse **)handle); }
+static void release_sparse(void *object) {
+  handle *h = object;
+  ol_sparse_release(h->matrix);
+  ol_recording_release(h->recording);
+}
 
 static const olb_class sparse_class = {
     .name = "sparse matrix",
-    .size = sizeof(ol_sparse *),
+    .size = sizeof(handle),
     .release = release_sparse,
     .metamethods =
         (const luaL_Reg[]){

@@ -10,6 +10,11 @@ ol_sparse **olb_push_sparse(lua_State *L);
 ol_sparse *olb_test_sparse(lua_State *L, int index);
 ol_sparse *olb_check_sparse(lua_State *L, int index);
 
+ol_sparse *olb_push_sparse_copy(lua_State *L, const ol_sparse *a);
+/* Pushes a copy of `a` whose products read input `position` of the recording in progress, so that
+ * they replay on other matrices of its shape. */
+void olb_push_sparse_input(lua_State *L, int position, const ol_sparse *a);
+
 /* The methods that tensors have too, so that ol.sum(A) can hand over to them. */
 int olb_sparse_dot(lua_State *L);
 int olb_sparse_shape(lua_State *L);

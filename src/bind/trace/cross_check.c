@@ -1,5 +1,6 @@
 /* Lua never asks a userdata whether it equals a number, so `x[1] == 0` is false while recording.
  * This catches a function that was misled, by calling it on plain numbers as well. */
+#include "bind/data/sparse.h"
 #include "bind/trace/function.h"
 
 #include <math.h>
@@ -21,6 +22,10 @@ static void call_plain(lua_State *L, const check *c, double *output) {
   olb_push_point(L, self->layout, self->base.dtype, c->question.x);
   ol_error err;
   for (int i = 0; i < self->signature.data_count; i++) {
+    if (self->signature.data[i].sparse) {
+      olb_push_sparse_copy(L, c->question.data[i]);
+      continue;
+    }
     ol_dtype dtype = self->signature.data[i].dtype;
     const ol_tensor *t = olb_new_tensor(L, dtype, &self->signature.data[i].shape);
     olb_check(L, ol_tensor_write(t, dtype, c->question.data[i], &err), &err);

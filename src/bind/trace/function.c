@@ -50,7 +50,7 @@ static bool same_signature(const olb_signature *a, const olb_signature *b) {
       a->data_count != b->data_count)
     return false;
   for (int i = 0; i < a->data_count; i++)
-    if (a->data[i].dtype != b->data[i].dtype ||
+    if (a->data[i].dtype != b->data[i].dtype || a->data[i].sparse != b->data[i].sparse ||
         !ol_shape_equal(&a->data[i].shape, &b->data[i].shape))
       return false;
   return true;

@@ -5,15 +5,18 @@
 #include "bind/trace/snapshot.h"
 #include "graph/replay.h"
 
+typedef struct {
+  ol_dtype dtype;
+  ol_shape shape;
+  bool sparse; /* a question then points to an ol_sparse */
+} olb_data_type;
+
 /* The function is called with the point, then the data, then any extra arguments. */
 typedef struct {
   bool is_vector; /* it returns any point, such as residuals; its value is then |r|^2 / 2 */
   bool has_extras;
   int data_count; /* tensors that are inputs of the graph, so that new ones need no recording */
-  struct {
-    ol_dtype dtype;
-    ol_shape shape;
-  } data[OL_MAX_DATA];
+  olb_data_type data[OL_MAX_DATA];
 } olb_signature;
 
 typedef struct {
@@ -22,6 +25,7 @@ typedef struct {
   const olb_layout *layout;
   olb_signature signature;
   int extra_count;
+  uint64_t data_stamp; /* names the data that it was last asked about */
 
   const olb_snapshot *snapshot; /* NULL if the latest recording may not be replayed */
   uint64_t checked_at;          /* the epoch at which the snapshot last held */

@@ -1,21 +1,29 @@
 /* The oracle of a plain Lua function, and ol.least_squares. */
+#include "bind/trace/oracle.h"
+
 #include "bind/module.h"
 #include "bind/problem.h"
-#include "bind/trace/function.h"
 #include "kernels/vector.h"
 
-typedef struct {
-  ol_problem base;
-  olb_function *function;
-} recorded;
-
 static ol_replayer *replayer_of(ol_problem *problem) {
-  return &((recorded *)problem)->function->base;
+  return &((olb_recorded *)problem)->function->base;
 }
 
-static ol_status ask(ol_problem *problem, ol_question question, ol_error *err) {
-  question.output_size = problem->residual_count;
-  return ol_replay_doubles(replayer_of(problem), &question, err);
+/* Adds what every question about this oracle says. */
+static inline ol_question *completed(ol_problem *problem, ol_question *question) {
+  const olb_recorded *self = (const olb_recorded *)problem;
+  question->output_size = problem->residual_count;
+  if (!self->shown)
+    return question;
+  question->data = self->shown->data;
+  if (self->function->data_stamp != self->shown->stamp)
+    ol_replayer_data_changed(&self->function->base);
+  self->function->data_stamp = self->shown->stamp;
+  return question;
+}
+
+static inline ol_status ask(ol_problem *problem, ol_question question, ol_error *err) {
+  return ol_replay_doubles(replayer_of(problem), completed(problem, &question), err);
 }
 
 static ol_status value(ol_problem *self, const double *x, double *f, ol_error *err) {
@@ -28,8 +36,8 @@ static ol_status gradient(ol_problem *self, const double *x, double *f, double *
 
 static ol_status gradient_float32(ol_problem *self, const float *x, double *f, float *g,
                                   ol_error *err) {
-  return ol_replay(replayer_of(self), &(ol_question){OL_ASK_GRADIENT, x, .value = f, .result = g},
-                   err);
+  ol_question question = {OL_ASK_GRADIENT, x, .value = f, .result = g};
+  return ol_replay(replayer_of(self), completed(self, &question), err);
 }
 
 static ol_status hvp(ol_problem *self, const double *x, const double *v, double *product,
@@ -54,7 +62,7 @@ static ol_status vjp(ol_problem *self, const double *x, const double *w, double 
 
 static ol_status whole_basis(ol_problem *self, ol_request request, const double *x, double *rows,
                              ol_error *err) {
-  ol_question question = {request, .output_size = self->residual_count};
+  ol_question question = *completed(self, &(ol_question){request});
   OL_TRY(ol_replayer_point(replayer_of(self), x, &question.x, err));
   OL_TRY(ol_replay(replayer_of(self), &question, err));
   return ol_replay_basis(replayer_of(self), &question, rows, err);
@@ -76,14 +84,14 @@ static ol_status residuals(ol_problem *self, const double *x, double *r, double 
 
 /* Makes the latest recording the one for `x`, where that calls no function that has effects. */
 static ol_status revisit(ol_problem *self, const double *x, ol_question *question, ol_error *err) {
-  *question = (ol_question){OL_ASK_VALUE};
+  *question = *completed(self, &(ol_question){OL_ASK_VALUE});
   OL_TRY(ol_replayer_point(replayer_of(self), x, &question->x, err));
-  return ((recorded *)self)->function->snapshot ? ol_replay(replayer_of(self), question, err)
-                                                : OL_OK;
+  return ((olb_recorded *)self)->function->snapshot ? ol_replay(replayer_of(self), question, err)
+                                                    : OL_OK;
 }
 
 static ol_status verify(ol_problem *self, const double *x, ol_error *err) {
-  olb_function *function = ((recorded *)self)->function;
+  olb_function *function = ((olb_recorded *)self)->function;
   if (!function->suspect)
     return OL_OK;
   ol_question question;
@@ -95,12 +103,15 @@ static void explain_nonfinite(ol_problem *self, const double *x, char *text, siz
   ol_question question;
   ol_error ignored;
   *text = '\0';
-  if (revisit(self, x, &question, &ignored) == OL_OK)
-    ol_recording_explain(replayer_of(self)->recording, &question.x, text, room);
+  if (revisit(self, x, &question, &ignored) != OL_OK || !replayer_of(self)->recording)
+    return;
+  const void *inputs[OL_INPUT_DATA + OL_MAX_DATA];
+  ol_question_inputs(replayer_of(self), &question, inputs);
+  ol_recording_explain(replayer_of(self)->recording, inputs, text, room);
 }
 
 static const char *why_not_replayed(const ol_problem *self) {
-  const char *why = ((const recorded *)self)->function->why_not_replayed;
+  const char *why = ((const olb_recorded *)self)->function->why_not_replayed;
   return *why ? why : NULL;
 }
 
@@ -115,22 +126,35 @@ static const ol_problem_kind function_kind = {OF_EVERY_FUNCTION};
 static const ol_problem_kind least_squares_kind = {OF_EVERY_FUNCTION, .residuals = residuals,
                                                    .jvp = jvp, .vjp = vjp};
 
-/* The stack holds the arguments of __oracle. */
-static int open_oracle(lua_State *L, int callee, bool is_vector) {
-  enum { PROBLEM = 1, X, LAYOUT };
-  const olb_layout *layout = lua_touserdata(L, LAYOUT);
-  const ol_tensor *x = olb_new_tensor(L, layout->dtype, OL_VECTOR_SHAPE(layout->size));
-  olb_read_point(L, layout, X, "x", layout->dtype, ol_tensor_data(x));
-  recorded *self = olb_new_oracle(L, is_vector ? &least_squares_kind : &function_kind, sizeof *self,
-                                  PROBLEM, LAYOUT);
-  self->function = olb_push_function(L, callee, LAYOUT, &(olb_signature){.is_vector = is_vector});
+olb_recorded *olb_push_recorded(lua_State *L, int callee, int layout,
+                                const olb_signature *signature, const ol_shown *shown) {
+  callee = lua_absindex(L, callee);
+  layout = lua_absindex(L, layout);
+  olb_recorded *self = olb_new_oracle(
+      L, signature->is_vector ? &least_squares_kind : &function_kind, sizeof *self, callee, layout);
+  self->function = olb_push_function(L, callee, layout, signature);
+  self->shown = shown;
   lua_setiuservalue(L, -2, OLB_ORACLE_EXTRA);
+  return self;
+}
+
+void olb_prepare_recorded(lua_State *L, olb_recorded *self, const void *x) {
   ol_replayer *replayer = &self->function->base;
   ol_error err;
-  olb_check(L, ol_replayer_prepare(replayer, &(ol_question){.x = ol_tensor_data(x)}, &err), &err);
-  self->base.residual_count = is_vector ? self->function->output->size : 0;
+  ol_question *question = completed(&self->base, &(ol_question){.x = x});
+  olb_check(L, ol_replayer_prepare(replayer, question, &err), &err);
   self->base.epsilon = replayer->program->epsilon;
   self->base.work = replayer->program->work;
+}
+
+/* The stack holds the arguments of __oracle. */
+static int open_oracle(lua_State *L, int callee, bool is_vector) {
+  enum { X = 2, LAYOUT };
+  const void *x = olb_push_flat_start(L, X, LAYOUT);
+  olb_recorded *self =
+      olb_push_recorded(L, callee, LAYOUT, &(olb_signature){.is_vector = is_vector}, NULL);
+  olb_prepare_recorded(L, self, x);
+  self->base.residual_count = is_vector ? self->function->output->size : 0;
   return 1;
 }
 

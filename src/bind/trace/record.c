@@ -1,5 +1,6 @@
 /* Makes one recording: calls the function on traced values, and finds out whether it has effects.
  */
+#include "bind/data/sparse.h"
 #include "bind/trace/effects.h"
 #include "bind/trace/function.h"
 
@@ -56,9 +57,12 @@ static int call_traced(lua_State *L) {
                      OL_VECTOR_SHAPE(self->base.size), a->question->x);
   olb_push_traced_point(&e, self->layout, x);
   for (int i = 0; i < signature->data_count; i++)
-    olb_push_traced(L, e.recording,
-                    ol_input(e.g, OL_INPUT_DATA + i, OL_AT_POINT, signature->data[i].dtype,
-                             &signature->data[i].shape, a->question->data[i]));
+    if (signature->data[i].sparse)
+      olb_push_sparse_input(L, OL_INPUT_DATA + i, a->question->data[i]);
+    else
+      olb_push_traced(L, e.recording,
+                      ol_input(e.g, OL_INPUT_DATA + i, OL_AT_POINT, signature->data[i].dtype,
+                               &signature->data[i].shape, a->question->data[i]));
   olb_push_extras(L, 2);
   olb_watch_calls(L, a->tracer);
   lua_call(L, lua_gettop(L) - 3, 1);

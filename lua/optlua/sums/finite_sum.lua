@@ -1,0 +1,72 @@
+-- The mean of a loss over rows of data.
+local ol = require "optlua"
+local read_options = require "optlua.sums.options"
+local rows = require "optlua.sums.rows"
+local internal = require("optlua.core").internal
+
+---@class optlua
+local M = {}
+
+---A mean of one loss for each row of data. Calling it gives its whole value.
+---@class optlua.FiniteSum
+---@field data (optlua.Tensor|optlua.Sparse)[] The data, as given; lists have become tensors.
+---@field loss function The loss, as given.
+---@field penalty? function The penalty, as given.
+---@field l2 number The weight of the l2 term.
+---@field n integer The number of rows.
+---@overload fun(x: any): number
+
+local FiniteSum = { __name = "finite sum", __oracle = internal.finite_sum_oracle }
+
+function FiniteSum:__call(x)
+  x = internal.as_point(x)
+  local value = rows.mean(self, function(...)
+    return self._batch_loss(x, ...)
+  end)
+  if self.l2 > 0 then
+    local flat = ol.flatten(x)
+    value = value + self.l2 / 2 * flat:dot(flat)
+  end
+  return value
+end
+
+function FiniteSum:__tostring()
+  return ("%s of %d rows"):format(self._name or "finite sum", self.n)
+end
+
+---@class optlua.FiniteSumOptions
+---@field data (optlua.Tensor|optlua.Sparse|table)[] Up to 16 tensors or sparse matrices with the same number of rows.
+---@field loss fun(x: any, ...: any): optlua.Tensor Gets the point and a batch of each one's rows; returns one value a row.
+---@field l2? number Adds l2/2 times the squared norm of x. Default 0.
+---@field penalty? fun(x: any): number A smooth term to add. For L1 and the like, use `prox`.
+
+---Makes the mean of a loss over rows of data, plus `l2/2 * |x|^2` and `penalty(x)`.
+---Stochastic and variance-reduced methods take it in batches; all others take it whole.
+---NaN in the data, unequal row counts, and a loss that is not one value a row are errors.
+---@param options optlua.FiniteSumOptions
+---@return optlua.FiniteSum
+function M.finite_sum(options)
+  local self = read_options("ol.finite_sum", options, {
+    data = { "table", required = true },
+    loss = { "function", required = true },
+    l2 = { "weight", default = 0 },
+    penalty = { "function" },
+  })
+  local names = {}
+  for i in ipairs(self.data) do
+    names[i] = ("data[%d]"):format(i)
+  end
+  if #names == 0 then
+    internal.fail "ol.finite_sum: `data` must be a list of tensors, such as {A, b}"
+  end
+  rows.attach(self, self.data, names)
+
+  local loss, penalty, one_a_row, mean = self.loss, self.penalty, internal.one_a_row, ol.mean
+  function self._batch_loss(x, first, ...)
+    local value = mean(one_a_row(loss(x, first, ...), first))
+    return penalty and value + penalty(x) or value
+  end
+  return setmetatable(self, FiniteSum)
+end
+
+return M

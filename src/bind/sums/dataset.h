@@ -1,0 +1,24 @@
+/* Datasets as Lua values, and a Lua function as the loss of their rows. */
+#pragma once
+
+#include "bind/trace/oracle.h"
+
+/* The dataset in the field `_rows` of the problem at `problem`, which is pushed. */
+ol_dataset *olb_push_dataset_of(lua_State *L, int problem);
+
+/* What the terms of an oracle need to open a loss. The caller sets all but `context`. */
+typedef struct {
+  olb_context *context;
+  ol_problem *owner;
+  /* For a linear model, the shape of one row's scores, which its loss takes in place of x. */
+  bool takes_scores;
+  ol_shape score_shape;
+} olb_loss_host;
+
+/* Makes the field `_batch_loss` of the problem at `problem` the loss of `terms`, and sets the rows
+ * and the l2 weight of their oracle, which is on top of the stack. */
+void olb_host_terms(lua_State *L, int problem, ol_terms *terms, olb_loss_host *host);
+
+/* Calls the loss on the first block of rows, so that misuse is reported before a run, and sets the
+ * oracle's `work` and `epsilon`. `x` has the loss's own type. */
+void olb_check_first_block(lua_State *L, ol_terms *terms, const void *x);

@@ -1,0 +1,153 @@
+#include "problem/dataset.h"
+
+#include "core/threads.h"
+#include "kernels/vector.h"
+#include "kernels/vector_kernels.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+
+enum { BLOCK_ELEMENTS = 1 << 19, SHORTEST_BLOCK = 256, LONGEST_BLOCK = 1 << 14 };
+enum { CACHE_LINE = 64, MOST_PREFETCHED = 1024 };
+
+typedef struct {
+  ol_dtype dtype;
+  const char *data;
+  int64_t found[OL_MAX_THREADS];
+} nan_search;
+
+static void search_share(void *context, int64_t first, int64_t last, int worker) {
+  nan_search *search = context;
+  const char *start = search->data + (size_t)first * ol_dtype_size(search->dtype);
+  search->found[worker] = -1;
+  if (ol_vector_kernels(search->dtype)->zero_if_finite(last - first, start, NULL) == 0)
+    return;
+  for (int64_t i = last - first; i-- > 0;)
+    if (search->dtype == OL_FLOAT32 ? isnan(((const float *)start)[i])
+                                    : isnan(((const double *)start)[i]))
+      search->found[worker] = first + i;
+}
+
+/* -1 if there is none. */
+static int64_t first_nan(ol_dtype dtype, const void *data, int64_t count) {
+  if (dtype == OL_INT64 || count == 0)
+    return -1;
+  nan_search search = {dtype, data};
+  int workers = ol_workers_for(count, 8 * OL_VECTOR_GRAIN);
+  ol_parallel(workers, count, search_share, &search);
+  for (int i = 0; i < workers; i++)
+    if (search.found[i] >= 0)
+      return search.found[i];
+  return -1;
+}
+
+static ol_status refuse_nan(const ol_field *field, int64_t row, int64_t column, ol_error *err) {
+  return ol_fail(err, OL_INVALID,
+                 "%s has NaN at row %" PRId64 ", column %" PRId64
+                 "; drop or fill in the missing values",
+                 field->name, row + 1, column + 1);
+}
+
+static ol_status take_sparse(ol_field *field, ol_error *err) {
+  const ol_sparse *a = field->sparse;
+  field->row_size = ol_ceil_div(ol_sparse_entries(a), a->rows);
+  int64_t at = first_nan(OL_FLOAT64, a->value, ol_sparse_entries(a)), row = 0;
+  if (at < 0)
+    return OL_OK;
+  while (a->start[row + 1] <= at)
+    row++;
+  return refuse_nan(field, row, a->column[at], err);
+}
+
+static ol_status take_tensor(ol_field *field, ol_error *err) {
+  ol_tensor dense, frozen;
+  OL_TRY(ol_tensor_dense(&field->source, field->dtype, &dense, err));
+  ol_status status = ol_tensor_freeze(&dense, &frozen, err);
+  ol_tensor_release(&dense);
+  OL_TRY(status);
+  field->row_size = ol_tensor_size(&frozen) / field->shape.dim[0];
+  field->row_bytes = (size_t)field->row_size * ol_dtype_size(field->dtype);
+  int64_t at = first_nan(field->dtype, ol_tensor_data(&frozen), ol_tensor_size(&frozen));
+  if (at >= 0) {
+    ol_tensor_release(&frozen);
+    return refuse_nan(field, at / field->row_size, at % field->row_size, err);
+  }
+  ol_tensor_release(&field->held);
+  field->held = frozen;
+  field->data = ol_tensor_data(&frozen);
+  field->version = field->source.storage->version;
+  return OL_OK;
+}
+
+ol_status ol_dataset_add(ol_dataset *set, const char *name, const ol_tensor *tensor,
+                         ol_sparse *sparse, ol_error *err) {
+  ol_shape shape =
+      sparse ? *OL_MATRIX_SHAPE(sparse->rows, sparse->columns) : *ol_tensor_shape(tensor);
+  if (set->count == OL_MAX_DATA)
+    return ol_fail(err, OL_INVALID, "the data may hold at most %d tensors", OL_MAX_DATA);
+  if (shape.rank == 0 || shape.dim[0] == 0)
+    return ol_fail(err, OL_INVALID, "%s has no rows", name);
+  if (set->count > 0 && shape.dim[0] != set->rows)
+    return ol_fail(err, OL_INVALID, "%s has %" PRId64 " rows, but %s has %" PRId64 " rows",
+                   set->fields[0].name, set->rows, name, shape.dim[0]);
+  set->rows = shape.dim[0];
+  ol_field *field = &set->fields[set->count++];
+  field->shape = shape;
+  snprintf(field->name, sizeof field->name, "%s", name);
+  if (sparse) {
+    field->sparse = ol_sparse_retain(sparse);
+    return take_sparse(field, err);
+  }
+  field->source = ol_tensor_view(tensor, &tensor->window);
+  field->dtype = ol_tensor_dtype(tensor);
+  return take_tensor(field, err);
+}
+
+ol_status ol_dataset_refresh(ol_dataset *set, ol_error *err) {
+  for (ol_field *field = set->fields; field < set->fields + set->count; field++)
+    if (!field->sparse && field->version != field->source.storage->version) {
+      OL_TRY(take_tensor(field, err));
+      set->version++;
+    }
+  return OL_OK;
+}
+
+void ol_dataset_release(ol_dataset *set) {
+  for (ol_field *field = set->fields; field < set->fields + set->count; field++) {
+    ol_sparse_release(field->sparse);
+    ol_tensor_release(&field->source);
+    ol_tensor_release(&field->held);
+  }
+}
+
+int64_t ol_dataset_block(const ol_dataset *set, int64_t count) {
+  if (count <= SHORTEST_BLOCK)
+    return count;
+  int64_t row_size = 1;
+  for (int i = 0; i < set->count; i++)
+    row_size += set->fields[i].row_size;
+  int64_t longest = ol_min(ol_max(BLOCK_ELEMENTS / row_size, SHORTEST_BLOCK), LONGEST_BLOCK);
+  return ol_ceil_div(count, ol_ceil_div(count, longest));
+}
+
+static inline void prefetch_bytes(const void *start, size_t bytes) {
+  const char *end = (const char *)start + (bytes < MOST_PREFETCHED ? bytes : MOST_PREFETCHED);
+  for (const char *line = start; line < end; line += CACHE_LINE)
+    __builtin_prefetch(line);
+  __builtin_prefetch(end);
+}
+
+void ol_dataset_prefetch(const ol_dataset *set, int64_t soon, int64_t later) {
+  for (const ol_field *field = set->fields; field < set->fields + set->count; field++) {
+    const ol_sparse *a = field->sparse;
+    if (!a) {
+      prefetch_bytes(field->data + (size_t)soon * field->row_bytes, field->row_bytes);
+      continue;
+    }
+    size_t entries = (size_t)(a->start[soon + 1] - a->start[soon]);
+    __builtin_prefetch(a->start + later);
+    prefetch_bytes(a->column + a->start[soon], entries * sizeof *a->column);
+    prefetch_bytes(a->value + a->start[soon], entries * sizeof *a->value);
+  }
+}

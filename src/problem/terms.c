@@ -1,0 +1,100 @@
+#include "problem/terms.h"
+
+#include <string.h>
+
+static ol_status gather_sparse(const ol_sparse *a, const ol_rows *rows, ol_sparse *to,
+                               ol_error *err) {
+  OL_TRY(ol_reserve(&to->start, rows->count + 1, sizeof *to->start, err));
+  to->start[0] = 0;
+  for (int64_t k = 0; k < rows->count; k++) {
+    const int64_t *start = a->start + ol_row_at(rows, k);
+    to->start[k + 1] = to->start[k] + start[1] - start[0];
+  }
+  OL_TRY(ol_reserve(&to->column, to->start[rows->count] + 1, sizeof *to->column, err));
+  OL_TRY(ol_reserve(&to->value, to->start[rows->count] + 1, sizeof *to->value, err));
+  for (int64_t k = 0; k < rows->count; k++) {
+    int64_t from = a->start[ol_row_at(rows, k)];
+    size_t entries = (size_t)(to->start[k + 1] - to->start[k]);
+    memcpy(to->column + to->start[k], a->column + from, entries * sizeof *to->column);
+    memcpy(to->value + to->start[k], a->value + from, entries * sizeof *to->value);
+  }
+  to->rows = rows->count;
+  to->columns = a->columns;
+  return OL_OK;
+}
+
+static ol_status gather_dense(const ol_field *field, const ol_rows *rows, char **to,
+                              ol_error *err) {
+  size_t bytes = field->row_bytes;
+  OL_TRY(ol_reserve(to, rows->count, bytes + 1, err));
+  for (int64_t k = 0; k < rows->count; k++)
+    memcpy(*to + (size_t)k * bytes, field->data + (size_t)rows->list[k] * bytes, bytes);
+  return OL_OK;
+}
+
+static ol_status show(ol_terms *terms, const ol_rows *rows, ol_error *err) {
+  ol_dataset *set = terms->data;
+  bool in_place = !rows->list || rows->count == 1;
+  int64_t first = ol_row_at(rows, 0);
+  if (in_place && terms->range.first == first && terms->range.count == rows->count &&
+      terms->version == set->version)
+    return OL_OK;
+  terms->range.count = 0;
+  terms->shown.stamp = ++set->selections;
+  for (int i = terms->first_field; i < set->count; i++) {
+    const ol_field *field = &set->fields[i];
+    const void **shown = &terms->shown.data[i - terms->first_field];
+    if (field->sparse) {
+      OL_TRY(gather_sparse(field->sparse, rows, &terms->sparse[i], err));
+      *shown = &terms->sparse[i];
+    } else if (in_place) {
+      *shown = field->data + (size_t)first * field->row_bytes;
+    } else {
+      OL_TRY(gather_dense(field, rows, &terms->gathered[i], err));
+      *shown = terms->gathered[i];
+    }
+  }
+  terms->range = (ol_rows){first, in_place ? rows->count : 0};
+  terms->version = set->version;
+  return OL_OK;
+}
+
+static ol_status find_loss(ol_terms *terms, int64_t count, ol_error *err) {
+  for (int slot = 0; slot < OL_KEPT_LOSSES; slot++)
+    if (terms->kept[slot].count == count) {
+      terms->latest = slot;
+      return OL_OK;
+    }
+  int slot = terms->next_slot;
+  ol_problem *loss;
+  OL_TRY(terms->open(terms, slot, count, &loss, err));
+  terms->next_slot = (slot + 1) % OL_KEPT_LOSSES;
+  terms->kept[slot].count = count;
+  terms->kept[slot].loss = loss;
+  terms->latest = slot;
+  return OL_OK;
+}
+
+ol_status ol_terms_select(ol_terms *terms, const ol_rows *rows, ol_problem **loss, ol_error *err) {
+  OL_TRY(ol_dataset_refresh(terms->data, err));
+  OL_TRY(show(terms, rows, err));
+  if (terms->kept[terms->latest].count != rows->count)
+    OL_TRY(find_loss(terms, rows->count, err));
+  *loss = terms->kept[terms->latest].loss;
+  return OL_OK;
+}
+
+const char *ol_terms_why_not_replayed(const ol_terms *terms) {
+  const ol_problem *loss = terms->kept[terms->latest].loss;
+  return loss ? loss->kind->why_not_replayed(loss) : NULL;
+}
+
+void ol_terms_release(ol_terms *terms) {
+  for (int i = 0; i < OL_MAX_DATA; i++) {
+    ol_free(terms->gathered[i]);
+    ol_free(terms->sparse[i].start);
+    ol_free(terms->sparse[i].column);
+    ol_free(terms->sparse[i].value);
+    ol_free(terms->sparse[i].scratch);
+  }
+}
