@@ -10,7 +10,7 @@
 /* Their addresses are keys in the registry. */
 static const char context_key, raised_key, library_key;
 
-enum { COLLECTION_SLACK = 8 << 20 };
+enum { COLLECTION_SLACK = 2 << 20 };
 
 olb_context *olb_context_of(lua_State *L) {
   if (lua_rawgetp(L, LUA_REGISTRYINDEX, &context_key) == LUA_TNIL) {

@@ -24,15 +24,54 @@ static char *align_up(char *address, size_t alignment) {
   return address + (-(uintptr_t)address & (alignment - 1));
 }
 
+/* Lua's collector frees tensors in bursts, which malloc's own small caches cannot hold. So each
+ * thread keeps freed blocks, in lists by size: four sizes to each power of two. */
+enum { SMALLEST_SPARE = 128, LARGEST_SPARE = 256 << 10, SPARE_LISTS = 48 };
+#ifdef __SANITIZE_ADDRESS__
+enum { MOST_SPARE_BYTES = 0 }; /* reuse would hide a use after free */
+#else
+enum { MOST_SPARE_BYTES = 4 << 20 };
+#endif
+
+static _Thread_local struct {
+  void *newest[SPARE_LISTS];
+  size_t bytes;
+} spares;
+
+/* The list for blocks of `*bytes`, which it rounds up to that list's size; or NULL. */
+static void **spare_list(size_t *bytes) {
+  if (*bytes > LARGEST_SPARE || MOST_SPARE_BYTES == 0)
+    return NULL;
+  size_t below = *bytes > SMALLEST_SPARE ? *bytes - 1 : SMALLEST_SPARE - 1;
+  int shift = 61 - __builtin_clzll(below);
+  *bytes = ((below >> shift) + 1) << shift;
+  return &spares.newest[(size_t)(shift - 4) * 4 + (below >> shift) - 7];
+}
+
+static void *hand_out(char *block, void *origin, size_t bytes, size_t bytes_before) {
+  *header_of(block) = (header){.origin = origin, .bytes = bytes};
+  atomic_fetch_add_explicit(&blocks_made, 1, memory_order_relaxed);
+  atomic_fetch_add_explicit(&bytes_in_use, bytes - bytes_before, memory_order_relaxed);
+  return block;
+}
+
 /* Moves `old`, which may be NULL, to a block of the new size. realloc moves a large block by
  * remapping its pages, so growing one never holds it twice. */
 static void *take(void *old, int64_t count, size_t size, bool zero) {
   size_t bytes;
   if (count < 0 || __builtin_mul_overflow((size_t)count, size, &bytes) || bytes > LARGEST_BLOCK)
     return NULL;
+  size_t room = bytes;
+  void **list = spare_list(&room);
+  if (!old && list && *list) {
+    char *spare = *list;
+    *list = header_of(spare)->older;
+    spares.bytes -= room;
+    return hand_out(zero ? memset(spare, 0, bytes) : spare, header_of(spare)->origin, bytes, 0);
+  }
   header was = old ? *header_of(old) : (header){0};
   size_t old_offset = (uintptr_t)old - (uintptr_t)was.origin;
-  size_t padded = bytes + sizeof(header) + OL_ALIGNMENT;
+  size_t padded = room + sizeof(header) + OL_ALIGNMENT;
   char *origin = zero ? calloc(1, padded) : realloc(was.origin, padded);
   if (!origin)
     return NULL;
@@ -44,10 +83,7 @@ static void *take(void *old, int64_t count, size_t size, bool zero) {
     size_t into_page = (uintptr_t)origin % PAGE;
     madvise(origin - into_page, into_page + malloc_usable_size(origin), MADV_HUGEPAGE);
   }
-  *header_of(block) = (header){.origin = origin, .bytes = bytes};
-  atomic_fetch_add_explicit(&blocks_made, 1, memory_order_relaxed);
-  atomic_fetch_add_explicit(&bytes_in_use, bytes - was.bytes, memory_order_relaxed);
-  return block;
+  return hand_out(block, origin, bytes, was.bytes);
 }
 
 static ol_status refuse(double bytes, ol_error *err) {
@@ -72,8 +108,16 @@ void *ol_alloc_zero(int64_t count, size_t size, ol_error *err) {
 void ol_free(void *block) {
   if (!block)
     return;
-  atomic_fetch_sub_explicit(&bytes_in_use, header_of(block)->bytes, memory_order_relaxed);
-  free(header_of(block)->origin);
+  size_t room = header_of(block)->bytes;
+  atomic_fetch_sub_explicit(&bytes_in_use, room, memory_order_relaxed);
+  void **list = spare_list(&room);
+  if (!list || spares.bytes + room > MOST_SPARE_BYTES) {
+    free(header_of(block)->origin);
+    return;
+  }
+  header_of(block)->older = *list;
+  *list = block;
+  spares.bytes += room;
 }
 
 size_t ol_capacity(const void *block) { return block ? header_of(block)->bytes : 0; }

@@ -20,15 +20,6 @@ ol_status ol_shape_check(const ol_shape *shape, ol_error *err) {
   return OL_OK;
 }
 
-bool ol_shape_equal(const ol_shape *a, const ol_shape *b) {
-  if (a->rank != b->rank)
-    return false;
-  for (int d = 0; d < a->rank; d++)
-    if (a->dim[d] != b->dim[d])
-      return false;
-  return true;
-}
-
 bool ol_shape_broadcast(const ol_shape *a, const ol_shape *b, ol_shape *out) {
   const ol_shape *shorter = a->rank < b->rank ? a : b;
   ol_shape both = a->rank < b->rank ? *b : *a;
@@ -61,16 +52,6 @@ ol_window ol_window_dense(const ol_shape *shape, int64_t offset) {
     stride *= shape->dim[d];
   }
   return window;
-}
-
-bool ol_window_is_dense(const ol_window *window) {
-  int64_t stride = 1;
-  bool dense = true;
-  for (int d = window->shape.rank - 1; d >= 0; d--) {
-    dense &= window->shape.dim[d] == 1 || window->stride[d] == stride;
-    stride *= window->shape.dim[d];
-  }
-  return dense || stride == 0;
 }
 
 bool ol_window_equal(const ol_window *a, const ol_window *b) {
@@ -156,6 +137,18 @@ int64_t ol_window_locate(const ol_window *window, int64_t index) {
   return window->shape.rank ? position + index * window->stride[0] : position;
 }
 
+static inline __attribute__((always_inline)) void repeat(const char *item, int64_t item_size,
+                                                         int64_t count, char *to) {
+  char block[32];
+  int64_t bytes = count * item_size, at = 0;
+  for (size_t i = 0; i < sizeof block; i += (size_t)item_size)
+    memcpy(block + i, item, (size_t)item_size);
+  for (; at + (int64_t)sizeof block <= bytes; at += sizeof block)
+    memcpy(to + at, block, sizeof block);
+  for (; at < bytes; at += item_size)
+    memcpy(to + at, block, (size_t)item_size);
+}
+
 /* Inlined with a constant item size and direction, so that each move is one instruction. */
 static inline __attribute__((always_inline)) void move(const ol_window *window, int64_t item_size,
                                                        char *base, int64_t first, int64_t count,
@@ -172,6 +165,8 @@ static inline __attribute__((always_inline)) void move(const ol_window *window, 
       char *cell = base + row_start + column * step;
       if (step == item_size && n >= 8)
         memcpy(into_window ? cell : run, into_window ? run : cell, (size_t)(n * item_size));
+      else if (step == 0 && !into_window)
+        repeat(cell, item_size, n, run);
       else
 #pragma GCC unroll 4
         for (int64_t i = 0; i < n; i++)

@@ -34,7 +34,16 @@ static inline int64_t ol_shape_size(const ol_shape *shape) {
 
 /* Fails if a dimension is negative or no memory could hold the product. */
 ol_status ol_shape_check(const ol_shape *shape, ol_error *err);
-bool ol_shape_equal(const ol_shape *a, const ol_shape *b);
+
+static inline bool ol_shape_equal(const ol_shape *a, const ol_shape *b) {
+  if (a->rank != b->rank)
+    return false;
+  for (int d = 0; d < a->rank; d++)
+    if (a->dim[d] != b->dim[d])
+      return false;
+  return true;
+}
+
 /* NumPy's rule. False if the two do not fit. `out` may be `a` or `b`. */
 bool ol_shape_broadcast(const ol_shape *a, const ol_shape *b, ol_shape *out);
 
@@ -46,7 +55,17 @@ ol_shape_name ol_shape_text(const ol_shape *shape);
 
 /* The window that takes `shape` as one run of memory from `offset`. */
 ol_window ol_window_dense(const ol_shape *shape, int64_t offset);
-bool ol_window_is_dense(const ol_window *window);
+
+static inline bool ol_window_is_dense(const ol_window *window) {
+  int64_t stride = 1;
+  bool dense = true;
+  for (int d = window->shape.rank - 1; d >= 0; d--) {
+    dense &= window->shape.dim[d] == 1 || window->stride[d] == stride;
+    stride *= window->shape.dim[d];
+  }
+  return dense || stride == 0;
+}
+
 bool ol_window_equal(const ol_window *a, const ol_window *b);
 
 /* These change a window in place. `dim` and positions count from 0 and are in range. */

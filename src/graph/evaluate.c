@@ -1,7 +1,7 @@
 #include "graph/evaluate.h"
 
 #include "graph/build.h"
-#include "graph/op.h"
+#include "graph/plan.h"
 
 #include <math.h>
 
@@ -104,12 +104,48 @@ ol_status ol_evaluate_copy(ol_graph *g, ol_id id, ol_tensor *out, ol_error *err)
   return OL_OK;
 }
 
+/* Whether more than one node works on tensors so large that a plan pays for itself. */
+static bool deserves_plan(const ol_graph *g) {
+  enum { LARGE = 1 << 14 };
+  int large = 0;
+  for (ol_id id = 1; g->node_count > 3 && id < g->node_count; id++)
+    large += ol_work_of(g, id) >= LARGE;
+  return large > 1;
+}
+
+/* Writes the value of `id` to `out`. */
+static ol_status run_planned(ol_graph *g, ol_id id, void *out, ol_error *err) {
+  ol_plan plan;
+  ol_status status =
+      ol_plan_make(g, &(ol_goals){.result = id, .recorded = g->node_count}, &plan, err);
+  if (status == OL_OK) {
+    ol_plan_bind(&plan, g);
+    plan.lanes->base[OL_SLOT_OUTPUT] = (uintptr_t)out;
+    status = ol_plan_run(&plan, OL_CONSTANT, plan.lanes, err);
+  }
+  ol_plan_free(&plan);
+  return status;
+}
+
+ol_status ol_evaluate_scalar_result(ol_graph *g, ol_id id, ol_cell *value, ol_error *err) {
+  return deserves_plan(g) ? run_planned(g, id, value, err) : ol_evaluate_scalar(g, id, value, err);
+}
+
 ol_status ol_evaluate_result(ol_graph *g, ol_id id, ol_tensor *out, ol_error *err) {
+  OL_TRY(ol_graph_check(g, err));
+  if (deserves_plan(g)) {
+    OL_TRY(ol_tensor_new(ol_dtype_of(g, id), &ol_pattern_of(g, id)->window.shape, out, err));
+    ol_status status = run_planned(g, id, ol_tensor_data(out), err);
+    if (status != OL_OK)
+      ol_tensor_release(out);
+    return status;
+  }
   int64_t shift;
-  id = ol_make_dense(g, id);
   ol_id root = ol_root_of(g, id, &shift);
-  if (ol_is_leaf(g->nodes[root].op) || ol_is_scalar(g, root))
-    return ol_evaluate_copy(g, id, out, err);
+  if (ol_is_leaf(g->nodes[root].op) || ol_is_scalar(g, root) || !ol_pattern_of(g, id)->dense) {
+    id = root = ol_copied(g, id, OL_CONSTANT);
+    shift = 0;
+  }
   OL_TRY(ol_evaluate(g, root, err));
   out->storage = g->notes[root].value.storage;
   out->storage->references++;

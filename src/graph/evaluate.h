@@ -14,7 +14,9 @@ const void *ol_data_of(const ol_graph *g, ol_id id);
 ol_status ol_evaluate_scalar(ol_graph *g, ol_id id, ol_cell *value, ol_error *err);
 /* Gives `out` a dense copy of the value. */
 ol_status ol_evaluate_copy(ol_graph *g, ol_id id, ol_tensor *out, ol_error *err);
-/* The same for a graph that is about to be reset, whose own tensor may be handed over. */
+/* The same two for the result of a graph that is about to be reset. They may add nodes, hand over
+ * the graph's own tensor, and fuse work on large tensors. */
+ol_status ol_evaluate_scalar_result(ol_graph *g, ol_id id, ol_cell *value, ol_error *err);
 ol_status ol_evaluate_result(ol_graph *g, ol_id id, ol_tensor *out, ol_error *err);
 
 /* Follows NaN and infinity back from `id` to the operation that made them, or gives OL_NONE. */

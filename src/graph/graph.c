@@ -43,11 +43,17 @@ static void release_contents(ol_graph *g) {
 }
 
 void ol_graph_reset(ol_graph *g) {
+  enum { PATTERNS_KEPT = 12 };
   release_contents(g);
   ol_index_clear(&g->node_index);
-  ol_index_clear(&g->pattern_index);
-  g->node_count = g->pattern_count = g->piece_count = 0;
+  g->piece_count = 0;
   g->error.status = OL_OK;
+  if (g->node_count > 0 && g->pattern_count <= PATTERNS_KEPT) {
+    g->node_count = 1;
+    return;
+  }
+  ol_index_clear(&g->pattern_index);
+  g->node_count = g->pattern_count = 0;
   if (!g->node_room && !(reserve(g, &g->patterns, 1, sizeof *g->patterns) && make_room_for_node(g)))
     return;
   g->notes[0] = (ol_note){0};
@@ -155,6 +161,9 @@ static bool node_matches(const void *graph, int32_t id) {
 static int32_t intern_pattern(ol_graph *g, const ol_shape *shape, const int64_t *strides) {
   if (shape->rank == 0 || ol_failed(g))
     return 0;
+  for (int32_t id = g->pattern_count - 1; !strides && id > 0 && id >= g->pattern_count - 4; id--)
+    if (g->patterns[id].dense && ol_shape_equal(&g->patterns[id].window.shape, shape))
+      return id; /* nearly always, it is one of the latest */
   ol_pattern pattern = {.window.shape.rank = shape->rank, .size = 1, .dense = !strides};
   uint64_t hash = 0;
   if (ol_shape_check(shape, &g->error) != OL_OK)
@@ -188,7 +197,7 @@ static ol_id append(ol_graph *g, ol_node node, ol_cell value) {
   ol_id id = g->node_count;
   g->nodes[id] = node;
   g->notes[id] = (ol_note){value, g->here};
-  if (node.op != OL_NUMBER && node.op != OL_MARK && node.op != OL_EMBED) {
+  if (!g->fleeting && node.op != OL_NUMBER && node.op != OL_MARK && node.op != OL_EMBED) {
     uint64_t hash = ol_hash((uint64_t)value.bits, &node, sizeof node);
     id = ol_index_intern(&g->node_index, hash, node_matches, g, id, &g->error);
   }

@@ -81,6 +81,7 @@ typedef struct ol_graph {
   int32_t node_count, pattern_count, piece_count, holding_count;
   int32_t node_room;
   ol_index node_index, pattern_index;
+  bool fleeting;   /* it holds one operation at a time, so equal nodes are not worth merging */
   ol_origin here;  /* the origin of the nodes to come */
   ol_id evaluated; /* nodes below this have their values */
   ol_error error;

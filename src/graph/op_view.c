@@ -30,11 +30,18 @@ ol_id ol_with_window(ol_graph *g, ol_id x, const ol_window *window) {
   return add_view(g, g->nodes[x].op == OL_VIEW ? g->nodes[x].in[0] : x, window);
 }
 
-ol_id ol_make_dense(ol_graph *g, ol_id x) {
-  if (ol_pattern_of(g, x)->dense)
-    return x;
+ol_id ol_copied(ol_graph *g, ol_id x, ol_stage_of_node stage) {
   ol_shape shape = ol_shape_of(g, x);
-  return ol_add_op(g, OL_COPY, ol_dtype_of(g, x), &shape, ol_repeated_scalar(g, x), OL_NONE, 0);
+  return ol_add_node(g, (ol_node){.op = OL_COPY,
+                                  .dtype = ol_dtype_of(g, x),
+                                  .stage = stage,
+                                  .pattern = ol_dense_pattern(g, &shape),
+                                  .arity = 1,
+                                  .in = {ol_repeated_scalar(g, x)}});
+}
+
+ol_id ol_make_dense(ol_graph *g, ol_id x) {
+  return ol_pattern_of(g, x)->dense ? x : ol_copied(g, x, OL_CONSTANT);
 }
 
 ol_id ol_view(ol_graph *g, ol_id x, const ol_window *window) {

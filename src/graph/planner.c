@@ -135,14 +135,7 @@ static ol_id own_result(ol_graph *g, ol_id result, ol_stage_of_node last_stage) 
       !ol_is_scalar(g, root) && !ol_is_leaf(g->nodes[root].op) &&
       g->nodes[root].stage == last_stage)
     return root;
-  result = ol_is_scalar(g, result) ? ol_flat(g, result) : result;
-  ol_shape shape = ol_shape_of(g, result);
-  return ol_add_node(g, (ol_node){.op = OL_COPY,
-                                  .dtype = ol_dtype_of(g, result),
-                                  .stage = last_stage,
-                                  .pattern = ol_dense_pattern(g, &shape),
-                                  .arity = 1,
-                                  .in = {ol_repeated_scalar(g, result)}});
+  return ol_copied(g, ol_is_scalar(g, result) ? ol_flat(g, result) : result, last_stage);
 }
 
 ol_status ol_plan_make(ol_graph *g, const ol_goals *wanted, ol_plan *plan, ol_error *err) {

@@ -37,6 +37,8 @@ void ol_sweep_map(ol_sweep *sweep, int op, ol_map_kernel *kernel, ol_place out,
 #define OL_MAP(id, name, operands, kind, value) COST_##kind,
 #include "kernels/elementwise.def"
   };
+  if (out.slot == OL_SLOT_REGISTERS || out.slot == OL_SLOT_WORK || out.slot == OL_SLOT_KEPT)
+    uniform |= OL_ROOM_TO_SPARE;
   sweep->code[sweep->count++] =
       (ol_instruction){.kind = OL_DO_MAP,
                        .uniform = uniform,

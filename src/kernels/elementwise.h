@@ -11,7 +11,11 @@ typedef enum {
   OL_MAP_COUNT
 } ol_map_op;
 
-/* Bit i of `uniform` says that operand i is one value for all. `out` may be an operand. */
+/* Bit i of `uniform` says that operand i is one value for all. With this bit too, `out` has room up
+ * to a whole last vector, which the next kernel can read sooner than a part of one. */
+enum { OL_ROOM_TO_SPARE = 8 };
+
+/* `out` may be an operand. */
 typedef void ol_map_kernel(int64_t count, void *out, const void *a, const void *b, const void *c,
                            unsigned uniform);
 

@@ -66,7 +66,7 @@ static void push_plain_scalar(olb_expression *e, ol_id id) {
   ol_error err;
   ol_cell value;
   ol_dtype dtype = ol_dtype_of(e->g, id);
-  ol_status status = ol_evaluate_scalar(e->g, id, &value, &err);
+  ol_status status = ol_evaluate_scalar_result(e->g, id, &value, &err);
   ol_graph_reset(e->g);
   olb_check(e->L, status, &err);
   if (dtype == OL_INT64)

@@ -146,6 +146,7 @@ void olb_open_engine(lua_State *L) {
   if (!context->engine) {
     olb_engine *engine = olb_push_object(L, &engine_class);
     lua_rawsetp(L, LUA_REGISTRYINDEX, &engine_key);
+    engine->eager.fleeting = true;
     context->engine = engine;
   }
   static const luaL_Reg functions[] = {{"peek", l_peek}, {0}};

@@ -86,6 +86,12 @@ INLINE void sweep(formula *f, int operands, bool may_run_alone, int64_t count, e
   _Alignas(VECTOR_BYTES) element last_a[LANES], last_b[LANES], last_c[LANES], last[LANES];
   one_vector(f, last, padded(a.next, count, last_a), padded(b.next, count, last_b),
              padded(c.next, count, last_c));
+  if (uniform & OL_ROOM_TO_SPARE) {
+#pragma omp simd
+    for (int i = 0; i < LANES; i++)
+      out[i] = last[i];
+    return;
+  }
 #pragma omp simd
   for (int64_t i = 0; i < LANES; i++)
     if (i < count)

@@ -11,7 +11,7 @@ static inline element larger(element a, element b) { return (a > b) | IS_NAN(a) 
 static inline element smaller(element a, element b) { return (a < b) | IS_NAN(a) ? a : b; }
 
 /* Runs longer than this are halved, so that a sum's rounding grows with the log of its length. */
-enum { LONGEST_RUN = 2048 };
+enum { LONGEST_RUN = 2048, MOST_WAYS = 4 };
 
 INLINE void combine_rows(combiner *f, int64_t count, element *out, const element *a,
                          const element *b) {
@@ -20,38 +20,42 @@ INLINE void combine_rows(combiner *f, int64_t count, element *out, const element
     out[i] = f(a[i], b[i]);
 }
 
-INLINE element fold_run(combiner *f, int64_t count, const element *in) {
-  element result;
-  if (count < 2 * LANES) {
-    result = *in++;
-    count--;
-  } else {
-    /* Two vectors of partial results hide the latency of each step. */
-    _Alignas(VECTOR_BYTES) element even[LANES], odd[LANES];
-#pragma omp simd
-    for (int i = 0; i < LANES; i++) {
-      even[i] = in[i];
-      odd[i] = in[LANES + i];
-    }
-    for (in += 2 * LANES, count -= 2 * LANES; count >= 2 * LANES;
-         in += 2 * LANES, count -= 2 * LANES) {
-      combine_rows(f, LANES, even, even, in);
-      combine_rows(f, LANES, odd, odd, in + LANES);
-    }
-    if (count >= LANES) {
-      combine_rows(f, LANES, even, even, in);
-      in += LANES;
-      count -= LANES;
-    }
-    combine_rows(f, LANES, even, even, odd);
+/* `ways` vectors of partial results hide the latency of each step. */
+INLINE element fold_vectors(combiner *f, int ways, int64_t count, const element *in) {
+  _Alignas(VECTOR_BYTES) element partial[MOST_WAYS][LANES];
+  int64_t done = 0;
 #pragma GCC unroll 4
-    for (int half = LANES / 2; half; half /= 2)
+  for (int way = 0; way < ways; way++, done += LANES)
+#pragma omp simd
+    for (int i = 0; i < LANES; i++)
+      partial[way][i] = in[done + i];
+  while (done + (int64_t)ways * LANES <= count)
+#pragma GCC unroll 4
+    for (int way = 0; way < ways; way++, done += LANES)
+      combine_rows(f, LANES, partial[way], partial[way], in + done);
+#pragma GCC unroll 4
+  for (int way = 1; way < ways; way++)
+    combine_rows(f, LANES, partial[0], partial[0], partial[way]);
+  for (; done + LANES <= count; done += LANES)
+    combine_rows(f, LANES, partial[0], partial[0], in + done);
+#pragma GCC unroll 4
+  for (int half = LANES / 2; half; half /= 2)
 #pragma GCC unroll 8
-      for (int i = 0; i < half; i++)
-        even[i] = f(even[i], even[half + i]);
-    result = even[0];
-  }
-  for (int64_t i = 0; i < count; i++)
+    for (int i = 0; i < half; i++)
+      partial[0][i] = f(partial[0][i], partial[0][half + i]);
+  element result = partial[0][0];
+  for (; done < count; done++)
+    result = f(result, in[done]);
+  return result;
+}
+
+INLINE element fold_run(combiner *f, int64_t count, const element *in) {
+  if (count >= (int64_t)MOST_WAYS * LANES)
+    return fold_vectors(f, MOST_WAYS, count, in);
+  if (count >= LANES)
+    return fold_vectors(f, 1, count, in);
+  element result = *in;
+  for (int64_t i = 1; i < count; i++)
     result = f(result, in[i]);
   return result;
 }
@@ -93,19 +97,28 @@ static void min(int64_t outer, int64_t length, int64_t inner, const void *in, vo
   fold(smaller, outer, length, inner, in, out);
 }
 
+/* Each block's extreme is found with vectors, so only the winning block is searched. */
+INLINE int64_t locate_in_line(combiner *f, int64_t length, int64_t stride, const element *line) {
+  int64_t block = stride == 1 ? 32 * LANES : 1, position = 0;
+  element best = *line;
+  for (int64_t first = 0; first < length && !IS_NAN(best); first += block) {
+    element own =
+        fold_run(f, length - first < block ? length - first : block, line + first * stride);
+    if (f(own, best) != best) {
+      best = own;
+      position = first;
+    }
+  }
+  while (line[position * stride] != best && !IS_NAN(line[position * stride]))
+    position++;
+  return position + 1;
+}
+
 INLINE void locate(combiner *f, int64_t outer, int64_t length, int64_t inner, const element *in,
                    int64_t *out) {
   for (int64_t o = 0; o < outer; o++, in += length * inner)
-    for (int64_t i = 0; i < inner; i++) {
-      const element *line = in + i;
-      element best = inner == 1 ? fold_run(f, length, line) : *line;
-      for (int64_t k = 1; inner > 1 && k < length; k++)
-        best = f(best, line[k * inner]);
-      int64_t k = 0;
-      while (line[k * inner] != best && !IS_NAN(line[k * inner]))
-        k++;
-      *out++ = k + 1;
-    }
+    for (int64_t i = 0; i < inner; i++)
+      *out++ = locate_in_line(f, length, inner, in + i);
 }
 
 static void argmax(int64_t outer, int64_t length, int64_t inner, const void *in, void *out) {
