@@ -27,7 +27,18 @@ describe("NIST's nonlinear regressions", function()
       end
     end)
 
-    it(name .. " gets them as a plain function too", function()
+    it(name .. " is a minimum there, with the certified standard deviations", function()
+      local fit = nist.read(support.data("nist/" .. name .. ".dat"))
+      local problem = ol.least_squares(fit.residuals)
+      assert.equal("minimum", ol.classify(problem, fit.certified).kind)
+      assert.equal("nonstationary", ol.classify(problem, fit.starts[2]).kind)
+      if name ~= "Lanczos1" then -- its residual is below the rounding of its printed parameters
+        local errors = ol.covariance(problem, fit.certified).stderr
+        assert.is_true(nist.digits(errors, fit.deviations) >= 6)
+      end
+    end)
+
+    it(name .. " gets its values as a plain function too", function()
       local fit = nist.read(support.data("nist/" .. name .. ".dat"))
       for _, start in ipairs(fit.starts) do
         assert_certified(fit, function(b)

@@ -78,6 +78,22 @@ describe("spectrum", function()
     assert.equal("spectrum: 2 of 2 eigenvalues, -2 to 2", tostring(result))
   end)
 
+  it("refuses a black box whose Hessian is not symmetric", function()
+    local function skewed(_, v)
+      return ol.cumsum(v)
+    end
+    local function triangle()
+      return { { 1, 0 }, { 1, 1 } }
+    end
+    for _, analyze in ipairs { ol.spectrum, ol.classify, ol.spectral_density } do
+      for field, wrong in pairs { hvp = skewed, hessian = triangle } do
+        assert.error_matches(function()
+          analyze(ol.problem { value = ol.sum, grad = ol.sin, [field] = wrong }, { 0, 0 })
+        end, "not symmetric")
+      end
+    end
+  end)
+
   it("says why it has no answer", function()
     local f, x = separable(ol.linspace(1, 2, 30000))
     local function refuses(cause, problem, point, options)

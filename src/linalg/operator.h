@@ -9,3 +9,6 @@ typedef struct {
   void *context;
   double noise; /* the error of a product, relative to the matrix's norm; 0 for plain rounding */
 } ol_operator;
+
+/* Refuses an operator that is clearly not symmetric, at the cost of two products. */
+ol_status ol_check_operator(const char *what, const ol_operator *matrix, ol_error *err);

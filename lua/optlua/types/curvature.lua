@@ -43,7 +43,7 @@ function ol.classify(problem, x, options) end
 ---@field tol? number The bound on each residual, relative to its eigenvalue. Default 1e-8.
 ---@field vectors? boolean Whether to return eigenvectors. Default true.
 ---@field matrix_free? boolean Use only Hessian-vector products. Default: if `k` is small beside the size.
----@field max_products? integer The most products that Lanczos may take. Default 10,000, and 100 more for each eigenvalue.
+---@field max_products? integer The most products that Lanczos may take. Default: from 100,000 for small problems down to 4,000, and 100 more for each eigenvalue.
 
 ---@class optlua.Spectrum
 ---@field values optlua.Tensor Ascending, repeated ones as often as they occur.

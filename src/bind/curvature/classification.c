@@ -95,7 +95,7 @@ static int l_classify(lua_State *L) {
   options.prox = subject.prox;
   ol_classification *result = olb_push_object(L, &holder);
   ol_error err;
-  olb_check(L, ol_classify(subject.problem, subject.x, &options, result, &err), &err);
+  OLB_CHECK_LONG(L, ol_classify(subject.problem, subject.x, &options, result, &err), &err);
   if (subject.problem->kind->verify)
     olb_check(L, subject.problem->kind->verify(subject.problem, subject.x, &err), &err);
   olb_push_classification(L, subject.layout, result);

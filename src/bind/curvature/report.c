@@ -6,6 +6,19 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+static ol_status apply_hessian(void *context, const double *v, double *product, ol_error *err) {
+  const olb_subject *subject = context;
+  return ol_hvp(subject->problem, subject->x, v, product, err);
+}
+
+/* A product that the user wrote may be wrong. Only recordings have a third derivative. */
+static void check_products(lua_State *L, olb_subject *subject) {
+  ol_operator hessian = {subject->problem->size, apply_hessian, subject, 0};
+  ol_error err;
+  if (subject->problem->kind->hvp && !subject->problem->kind->third)
+    olb_check(L, ol_check_operator("the Hessian", &hessian, &err), &err);
+}
+
 olb_subject olb_check_subject(lua_State *L, const ol_option *options, void *values) {
   lua_settop(L, 3);
   olb_read_options(L, 3, options, values);
@@ -18,6 +31,7 @@ olb_subject olb_check_subject(lua_State *L, const ol_option *options, void *valu
   subject.problem = olb_push_oracle(L, 1, 2, 4);
   subject.prox = olb_push_prox_option(L, 3, 1, 4, subject.problem->intercepts);
   olb_enter(L);
+  check_products(L, &subject);
   return subject;
 }
 

@@ -38,7 +38,7 @@ static int l_spectrum(lua_State *L) {
   ol_site *site = olb_push_site(L, &subject);
   ol_spectrum spectrum;
   ol_error err;
-  olb_check(L, ol_compute_spectrum(site, &options, &spectrum, &err), &err);
+  OLB_CHECK_LONG(L, ol_compute_spectrum(site, &options, &spectrum, &err), &err);
   int64_t count = spectrum.count;
   lua_createtable(L, 0, 3);
   olb_report_vector(L, "values", count, spectrum.values);
@@ -69,7 +69,7 @@ static int l_spectral_density(lua_State *L) {
   ol_site *site = olb_push_site(L, &subject);
   ol_density density;
   ol_error err;
-  olb_check(L, ol_spectral_density(site, &options, &density, &err), &err);
+  OLB_CHECK_LONG(L, ol_spectral_density(site, &options, &density, &err), &err);
   lua_createtable(L, 0, 4);
   olb_report_vector(L, "nodes", density.count, density.nodes);
   olb_report_vector(L, "weights", density.count, density.weights);
@@ -92,7 +92,7 @@ static const char *strict_saddle_case(lua_State *L, ol_site *site, saddle_consta
   ol_spectrum_options lowest = {.k = ol_min(site->size, 1), .tol = 1e-6, .max_products = -1};
   ol_spectrum spectrum;
   ol_error err;
-  olb_check(L, ol_compute_spectrum(site, &lowest, &spectrum, &err), &err);
+  OLB_CHECK_LONG(L, ol_compute_spectrum(site, &lowest, &spectrum, &err), &err);
   double least = spectrum.count ? spectrum.values[0] : INFINITY;
   if (least <= -given.gamma)
     return "curvature";

@@ -68,22 +68,6 @@ static double *take(lua_State *L, step_call *call, int64_t count) {
   return block;
 }
 
-/* A symmetric H has u.Hv = v.Hu, which random vectors all but never meet by chance. */
-static ol_status check_operator(const ol_operator *hessian, double *work, ol_error *err) {
-  int64_t n = hessian->size;
-  double *u = work, *v = u + n, *product = v + n;
-  ol_rng rng = ol_rng_seeded(0x2545f4914f6cdd1d);
-  ol_rng_fill_normal(&rng, 2 * n, work);
-  OL_TRY(hessian->apply(hessian->context, u, product, err));
-  double one_way = ol_dot(n, v, product), size = ol_norm(n, product);
-  OL_TRY(hessian->apply(hessian->context, v, product, err));
-  double other_way = ol_dot(n, u, product);
-  if (fabs(one_way - other_way) <= 1e-5 * size)
-    return OL_OK;
-  return ol_fail(err, OL_INVALID, "H is not symmetric: u.Hv is %g but v.Hu is %g, for random u, v",
-                 other_way, one_way);
-}
-
 static double *read_matrix(lua_State *L, step_call *call, int64_t n) {
   const ol_tensor *given = olb_check_dense(L, HESSIAN, OL_FLOAT64);
   const ol_shape *shape = ol_tensor_shape(given);
@@ -113,7 +97,7 @@ static void set_hessian(lua_State *L, step_call *call, const double *g, step_opt
   if (by_products && n > ALWAYS_DENSE) {
     ol_operator hessian = {n, apply_function, call,
                            call->layout->dtype == OL_FLOAT32 ? FLT_EPSILON : 0};
-    olb_check(L, check_operator(&hessian, take(L, call, 3 * n), &err), &err);
+    olb_check(L, ol_check_operator("H", &hessian, &err), &err);
     ol_krylov_options krylov = {options.tol, options.max_products, .global = true};
     ol_subproblem_set_operator(call->subproblem, &hessian, g, &krylov);
     return;

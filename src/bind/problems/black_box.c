@@ -3,6 +3,7 @@
 #include "bind/options.h"
 #include "bind/problem.h"
 #include "kernels/vector.h"
+#include "linalg/dense.h"
 
 #include <inttypes.h>
 
@@ -66,6 +67,8 @@ static int ask_hessian(lua_State *L) {
               ol_shape_text(OL_MATRIX_SHAPE(n, n)).text, ol_shape_text(ol_tensor_shape(t)).text);
   ol_error err;
   olb_check(L, ol_tensor_read(t, OL_FLOAT64, asked->answer, &err), &err);
+  if (ol_all_finite(n * n, asked->answer))
+    olb_check(L, ol_check_symmetric("the problem's `hessian`", n, asked->answer, &err), &err);
   return 0;
 }
 
