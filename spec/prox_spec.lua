@@ -93,6 +93,7 @@ describe("a constrained run", function()
     { prox = shrink, x = { 2, 0, -1 }, g = { -1, 0.5, 1 }, value = 3, uniform = true },
   }
   local methods = {
+    {},
     { method = "gd" },
     { method = "gd", lr = 0.2 },
     { method = "agd" },

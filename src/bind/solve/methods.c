@@ -76,9 +76,11 @@ void olb_refuse_foreign_options(lua_State *L, int options, const ol_method *meth
     for (const ol_method *const *other = ol_methods; *other; other++)
       if (is_listed(*other) && has_option((*other)->options, key) &&
           !has_option(method->options, key))
-        olb_error(L,
-                  "unknown option '%s' for method '%s'; did you mean method = '%s', which has it?",
-                  key, method->name, (*other)->name);
+        olb_error(L, "unknown option '%s' for %s; did you mean method = '%s', which has it?", key,
+                  strcmp(method->name, "auto") == 0
+                      ? "the default method"
+                      : lua_pushfstring(L, "method '%s'", method->name),
+                  (*other)->name);
   }
 }
 
