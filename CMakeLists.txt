@@ -19,7 +19,7 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 find_package(PkgConfig REQUIRED)
-find_package(OpenMP REQUIRED)
+find_package(Threads REQUIRED)
 pkg_check_modules(LUA REQUIRED lua5.4)
 # Lua's static library runs scripts half as fast again as its shared one.
 find_library(LUA_LIBRARY NAMES liblua5.4.a ${LUA_LIBRARIES} HINTS ${LUA_LIBRARY_DIRS} REQUIRED)
@@ -31,7 +31,7 @@ option(OPTLUA_TESTS "Build the C unit tests" ${CMOCKA_FOUND})
 
 # Without contraction, a fused kernel rounds exactly as the kernels it replaces.
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -Wshadow -Wstrict-prototypes -Wvla -fno-math-errno
-                    -fno-trapping-math -ffp-contract=off -fno-plt)
+                    -fno-trapping-math -ffp-contract=off -fopenmp-simd -fno-plt)
 add_compile_definitions(_GNU_SOURCE OPTLUA_VERSION="${PROJECT_VERSION}")
 include_directories(src)
 if(OPTLUA_WERROR)
@@ -47,7 +47,7 @@ endif()
 file(GLOB core_sources CONFIGURE_DEPENDS src/*/*.c)
 list(FILTER core_sources EXCLUDE REGEX "/src/(bind|cli)/[^/]*$")
 add_library(optlua_core STATIC ${core_sources})
-target_link_libraries(optlua_core PUBLIC PkgConfig::ALGEBRA PkgConfig::FORMATS csv OpenMP::OpenMP_C m)
+target_link_libraries(optlua_core PUBLIC PkgConfig::ALGEBRA PkgConfig::FORMATS csv Threads::Threads m)
 include(cmake/kernels.cmake)
 
 file(GLOB bind_sources CONFIGURE_DEPENDS src/bind/*.c src/bind/*/*.c)

@@ -27,7 +27,7 @@ foreach(isa IN LISTS instruction_sets)
     endif()
     string(TOUPPER ${type} type_macro)
     add_library(kernels_${isa}_${type} OBJECT ${sources})
-    target_compile_options(kernels_${isa}_${type} PRIVATE -fopenmp-simd -fwrapv ${${isa}_flags})
+    target_compile_options(kernels_${isa}_${type} PRIVATE -fwrapv ${${isa}_flags})
     target_compile_definitions(kernels_${isa}_${type} PRIVATE OL_FOR_${type_macro}
                                                               OL_SUFFIX=${isa}_${type})
     # Tools that read the compile commands need to see each file only once.

@@ -15,5 +15,6 @@ int ol_workers_for(int64_t items, int64_t grain);
 /* Does items first .. last - 1. `worker` counts from 0. */
 typedef void ol_task(void *context, int64_t first, int64_t last, int worker);
 
-/* Gives each of `workers` one even, consecutive share of `items`, and waits for them all. */
+/* Splits `items` into `workers` even, consecutive shares, and returns when all are done. The shares
+ * may run one after another, so none may wait for another. */
 void ol_parallel(int workers, int64_t items, ol_task *task, void *context);
