@@ -199,6 +199,22 @@ describe("classify", function()
     end
   end)
 
+  it("does not call a kink, or the seam of two branches, a minimum", function()
+    local function ridge(x)
+      return x[1] ^ 2 + x[2] ^ 2 - 1e-3 * math.abs(x[2])
+    end
+    local function seam(x)
+      return x >= 0 and x ^ 2 or -x ^ 2
+    end
+    for _, matrix_free in ipairs { false, true } do
+      assert.matches(
+        "gradient jumps",
+        ol.classify(ridge, { 0, 0 }, { matrix_free = matrix_free }).note
+      )
+      assert.equal("degenerate", ol.classify(seam, 0, { matrix_free = matrix_free }).kind)
+    end
+  end)
+
   it("gives no verdict on derivatives that are not finite", function()
     for _, matrix_free in ipairs { false, true } do
       local point = ol.classify(function(x)

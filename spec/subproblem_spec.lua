@@ -94,6 +94,14 @@ for _, name in ipairs { "trust_region_step", "cubic_step" } do
       )
     end)
 
+    it("solves an ill-conditioned problem that defeats a Krylov solve", function()
+      local diagonal, g = 10 ^ ol.linspace(-6, 6, 200), ol.ones(200)
+      local result = solve(function(v)
+        return diagonal * v
+      end, g, name == "cubic_step" and 1e-9 or 1e5)
+      assert.all_near(-g, (diagonal + result.lambda) * result.step, 1e-12)
+    end)
+
     it("refuses bad input, with its cause", function()
       local function refuses(cause, ...)
         local arguments = { ... }

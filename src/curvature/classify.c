@@ -108,6 +108,8 @@ static ol_status judge(ol_site *site, const ol_classify_options *options, ol_cla
     out->kind = OL_POINT_NONSTATIONARY;
     return set_direction(site, site->g, -1, out, err);
   }
+  if (!survey.flat && !(survey.falls && survey.rises) && ol_site_is_kink(site, survey.norm))
+    out->note = "the gradient jumps here, so second derivatives do not decide";
   if (survey.falls)
     return judge_descent(site, &survey, out, err);
   if (out->note)

@@ -18,7 +18,7 @@ typedef struct {
   double floor;   /* eigenvalues below it are rounding */
   double *doubts; /* how far from zero each must be to count */
   double *moves;  /* the Newton step along each mode */
-  double *noise;  /* in each entry of the gradient */
+
   double *mode, *step, *point, *product;
   double *work; /* n (2 n + 1) */
 } study;
@@ -66,7 +66,7 @@ static ol_status try_shortcut(study *s, bool *plain, ol_error *err) {
   in_own_units(s, s->step, s->step);
   ol_scale(n, -1, s->step, s->step);
   ol_site_jitter(site, s->point);
-  in_own_units(s, s->noise, s->mode);
+  in_own_units(s, site->gradient_noise, s->mode);
   ol_cholesky_solve(n, 1, factor, s->mode);
   in_own_units(s, s->mode, s->mode);
   ol_axpy(n, 1, s->mode, s->point);
@@ -88,7 +88,7 @@ static ol_status try_shortcut(study *s, bool *plain, ol_error *err) {
 }
 
 static double noise_along(study *s, int64_t i) {
-  return ol_site_noise_along(s->site, s->noise, mode_of(s, i), s->point);
+  return ol_site_noise_along(s->site, mode_of(s, i), s->point);
 }
 
 /* Sets `moves`. Gives whether the gradient lies in modes whose steps are short. */
@@ -326,6 +326,7 @@ static ol_status report(study *s, double delta, ol_survey *survey, ol_classifica
     OL_TRY(ol_refine_small_eigenvalues(&s->form, values, s->work, err));
   out->lambda_min = values[0];
   out->lambda_max = values[n - 1];
+  survey->norm = ol_max_abs(n, values);
   out->delta = isnan(delta) ? choose_delta(s, out) : delta;
   return OL_OK;
 }
@@ -343,7 +344,7 @@ static ol_status run(study *s, const ol_classify_options *options, ol_survey *su
     out->note = "the Hessian is not finite";
     return OL_OK;
   }
-  OL_TRY(ol_site_gradient_noise(site, &s->noise, err));
+  OL_TRY(ol_site_measure_noise(site, err));
   OL_TRY(ol_balance(s->n, s->hessian, site->face.normal != NULL, &site->memory, &s->form, err));
   OL_TRY(examine(s, options, survey, err));
   if (!isnan(options->delta))

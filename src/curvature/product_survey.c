@@ -7,7 +7,7 @@
 
 #include <float.h>
 
-enum { DEFAULT_PRODUCTS = 4000, STEP_PRODUCTS = 24 };
+enum { STEP_PRODUCTS = 24 };
 static const double NEAR = 1e-3, ROUGH = 1e-2, FINE = 1e-7;
 
 /* What is known of the lowest eigenvalue of H or of -H. */
@@ -69,9 +69,8 @@ static ol_status estimate_step(study *s, const end *low, double *move, ol_error 
   double slope = ol_dot(s->n, s->lowest, site->g), size = ol_norm(s->n, site->x);
   double rounding = 8 * site->gradient_epsilon * (s->lanczos.norm * size + site->gradient_blur);
   double longest = 1 / ol_site_reach(site, s->lowest);
-  double *noise;
-  OL_TRY(ol_site_gradient_noise(site, &noise, err));
-  double blur = ol_site_noise_along(site, noise, s->lowest, s->product);
+  OL_TRY(ol_site_measure_noise(site, err));
+  double blur = ol_site_noise_along(site, s->lowest, s->product);
   double curvature = fmax(fabs(low->value), DBL_MIN);
   *move = fabs(slope) <= rounding + 4 * blur ? 0 : -slope / copysign(curvature, low->value);
   *move = fmax(-longest, fmin(*move, longest));
@@ -199,6 +198,7 @@ static ol_status run(study *s, ol_survey *survey, ol_classification *out, ol_err
   survey->flat = !survey->falls && (low.value <= doubt || !low.settled);
   survey->downhill = survey->flat_rows = s->lowest;
   survey->flat_doubts[0] = doubt + low.residual;
+  survey->norm = s->lanczos.norm;
   out->delta = doubt;
   if (!survey->falls && !bounded_below) {
     out->note = "the search for the least eigenvalue did not converge";
@@ -220,7 +220,8 @@ ol_status ol_survey_by_products(ol_site *site, const ol_classify_options *option
   study s = {.site = site,
              .options = options,
              .n = site->size,
-             .products_left = options->max_products > 0 ? options->max_products : DEFAULT_PRODUCTS,
+             .products_left = options->max_products > 0 ? options->max_products
+                                                        : ol_default_products(site->size),
              .binding = {site, 1, 0}};
   s.hessian = ol_site_operator(&s.binding);
   ol_status status = run(&s, survey, out, err);

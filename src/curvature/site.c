@@ -99,12 +99,14 @@ double ol_site_reach(const ol_site *site, const double *v) {
 }
 
 static void draw_move(ol_site *site, double stride, double *move) {
+  /* Even a variable that is exactly 0 moves, as it may sit between two branches. */
+  double least = site->epsilon * site->epsilon;
   ol_rng_fill_uniform(&site->rng, site->size, move);
   for (int64_t i = 0; i < site->size; i++) {
     double spread = 2 * move[i] - 1;
-    move[i] =
-        (spread + copysign(1, spread)) * (stride > 0 ? stride * extent_or_one(site, i)
-                                                     : 4 * site->epsilon * ol_site_extent(site, i));
+    move[i] = (spread + copysign(1, spread)) *
+              (stride > 0 ? stride * extent_or_one(site, i)
+                          : 4 * site->epsilon * (ol_site_extent(site, i) + least));
   }
 }
 
@@ -112,10 +114,10 @@ void ol_site_jitter(ol_site *site, double *move) { draw_move(site, site->stride,
 
 /* Over so short a line the gradient is linear, so what a second difference leaves is rounding. The
  * steps are uneven, because rounding errors cancel over even ones. */
-ol_status ol_site_gradient_noise(ol_site *site, double **noise, ol_error *err) {
+ol_status ol_site_measure_noise(ol_site *site, ol_error *err) {
   static const double ahead = 3.7, behind = 2.3;
   int64_t n = site->size;
-  double *largest = *noise = ol_pool_doubles(&site->memory, 4 * n);
+  double *largest = site->gradient_noise = ol_pool_doubles(&site->memory, 4 * n);
   OL_TRY(ol_pool_check(&site->memory, err));
   double *move = largest + n, *point = move + n, *g = point + n;
   for (int sample = 0; sample < 3; sample++) {
@@ -132,9 +134,13 @@ ol_status ol_site_gradient_noise(ol_site *site, double **noise, ol_error *err) {
   return OL_OK;
 }
 
-double ol_site_noise_along(const ol_site *site, const double *noise, const double *v,
-                           double *work) {
+double ol_site_noise_along(const ol_site *site, const double *v, double *work) {
   for (int64_t i = 0; i < site->size; i++)
-    work[i] = noise[i] * v[i];
+    work[i] = site->gradient_noise[i] * v[i];
   return ol_norm(site->size, work);
+}
+
+bool ol_site_is_kink(const ol_site *site, double norm) {
+  return site->gradient_noise && ol_site_reach(site, site->gradient_noise) >
+                                     fmax(1e-6, sqrt(site->gradient_epsilon)) * norm;
 }

@@ -19,6 +19,7 @@ typedef struct {
   double stride;       /* the relative step of the differences that they come from, or 0 */
   double least_extent; /* the least size of a variable: constraints and differences impose one */
   double hessian_blur, gradient_blur; /* the sizes of terms that cancel in every entry */
+  double *gradient_noise;             /* in each entry; NULL until it is measured */
 
   ol_problem *whole;
   ol_face face;
@@ -51,8 +52,9 @@ double ol_site_reach(const ol_site *site, const double *v);
  * come from differences, only the mean change over the move and its opposite does. */
 void ol_site_jitter(ol_site *site, double *move);
 
-/* Measures the rounding error in each entry of the gradient. `*noise` lives in the site's memory.
- */
-ol_status ol_site_gradient_noise(ol_site *site, double **noise, ol_error *err);
+/* Sets `gradient_noise`, from gradients a few rounding units away. */
+ol_status ol_site_measure_noise(ol_site *site, ol_error *err);
 /* What that noise does to the slope along v. */
-double ol_site_noise_along(const ol_site *site, const double *noise, const double *v, double *work);
+double ol_site_noise_along(const ol_site *site, const double *v, double *work);
+/* Whether the noise is far more than rounding, for a Hessian of this norm: the gradient jumps. */
+bool ol_site_is_kink(const ol_site *site, double norm);

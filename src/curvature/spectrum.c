@@ -10,11 +10,6 @@
 /* Up to the first size the whole Hessian is as cheap as Lanczos; past the second it is refused. */
 enum { ALWAYS_DENSE = 200, LARGEST_DENSE = 20000 };
 
-/* Short vectors can afford the many products that a crowded end of the spectrum needs. */
-static int64_t default_products(int64_t n, int64_t count) {
-  return ol_min(ol_max(1000000000 / n, 4000), 100000) + 100 * count;
-}
-
 static ol_status by_hessian(ol_site *site, const ol_spectrum_options *options, ol_scratch *scratch,
                             ol_spectrum *out, ol_error *err) {
   int64_t n = site->size, count = out->count, first = options->which ? n - count : 0;
@@ -107,7 +102,7 @@ ol_status ol_compute_spectrum(ol_site *site, const ol_spectrum_options *options,
     /* Where the whole Hessian is affordable, Lanczos gets no more than that would cost. */
     bool can_fall_back = !options->matrix_free && products < 0 && n <= OL_DENSE_LIMIT;
     if (products < 0)
-      products = can_fall_back ? n : default_products(n, out->count);
+      products = can_fall_back ? n : ol_default_products(n) + 100 * out->count;
     ol_lanczos lanczos = {0};
     bool settled = true;
     ol_status status = by_products(site, options, products, &lanczos, out, &settled, err);

@@ -13,6 +13,7 @@
 
 typedef struct {
   bool stationary;
+  double norm;             /* of the Hessian, roughly */
   bool falls, rises, flat; /* whether some eigenvalue is negative, positive or zero */
   double *downhill;        /* a direction of negative curvature, if `falls` */
   int64_t flat_count;      /* of the rows below; they may span only part of the null space */

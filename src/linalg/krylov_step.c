@@ -9,7 +9,7 @@
 
 #include <math.h>
 
-enum { SOFT_KEPT = 6, MAX_ROUNDS = 4, DEFAULT_PRODUCTS = 20000 };
+enum { SOFT_KEPT = 6, MAX_ROUNDS = 4 };
 
 typedef struct {
   ol_krylov_solver *solver;
@@ -215,7 +215,7 @@ ol_status ol_krylov_step(ol_krylov_solver *solver, ol_restraint restraint, doubl
             .lanczos = &solver->lanczos,
             .restraint = restraint,
             .slope = ol_norm(solver->hessian.size, solver->g),
-            .products_left = limit > 0 ? limit : DEFAULT_PRODUCTS,
+            .products_left = limit > 0 ? limit : ol_default_products(solver->hessian.size),
             .s = s,
             .step = step};
   *step = (ol_step){0};

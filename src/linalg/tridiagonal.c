@@ -8,7 +8,7 @@
 
 #include <lapacke.h>
 
-enum { MAX_WORKERS = 16, ENTRIES_PER_WORKER = 100000, VECTORS = 6 };
+enum { MAX_WORKERS = 16, ENTRIES_PER_WORKER = 300000, VECTORS = 6 };
 
 typedef struct {
   ol_sweep sweep;
@@ -33,9 +33,13 @@ static void sweep_share(void *context, int64_t first, int64_t last, int worker) 
   int64_t n = job->sweep.size, start = job->first - job->first % OL_SWEEP_PADDING;
   double *product = job->products + worker * n;
   memset(product + start, 0, (size_t)(n - start) * sizeof *product);
-  for (int64_t top = job->first - job->first % OL_SWEEP_ROWS; top < n; top += OL_SWEEP_ROWS)
+  int64_t highest = job->first - job->first % OL_SWEEP_ROWS;
+  for (int64_t done = 0; highest + done < n; done += OL_SWEEP_ROWS) {
+    /* Passes go down and up in turn, so each starts with the rows that are still in the cache. */
+    int64_t top = job->first % 2 ? highest + done : n - OL_SWEEP_ROWS - done;
     if (job->workers == 1 || top / OL_SWEEP_PADDING % job->workers == worker)
       kernels->sweep_rows(&job->sweep, top, product);
+  }
 }
 
 static void load(int64_t n, const double *a, int64_t padded, double *rows) {

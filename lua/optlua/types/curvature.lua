@@ -11,7 +11,7 @@ local ol = {}
 ---@field tol? number The point is stationary if the gradient's norm is at most this. Default: if Newton's step changes no variable by more than 1e-5 of its size.
 ---@field delta? number Eigenvalues within this of zero count as zero. Default: those that rounding or the remaining gradient could cancel.
 ---@field matrix_free? boolean Use only Hessian-vector products. Default: past 2,500 unknowns.
----@field max_products? integer The most products that a matrix-free search may take. Default 4,000.
+---@field max_products? integer The most products that a matrix-free search may take. Default: from 100,000 for small problems down to 4,000.
 
 ---What kind of point was found. A field that was not computed is nil.
 ---@class optlua.Classification
@@ -114,7 +114,7 @@ function ol.covariance(least_squares, x) end
 
 ---@class optlua.StepOptions
 ---@field tol? number For a Krylov solve, the bound on |(H + lambda I) step + g|, relative to |g|. Default 1e-12.
----@field max_products? integer The most products that a Krylov solve may take. Default 20,000.
+---@field max_products? integer The most products that a Krylov solve may take. Default: from 100,000 for small problems down to 4,000.
 
 ---@class optlua.Step
 ---@field step any Shaped like `g`.

@@ -9,8 +9,8 @@
 #include <float.h>
 #include <inttypes.h>
 
-/* Up to this size, a function's whole matrix takes no more products than a Krylov solve. */
-enum { ALWAYS_DENSE = 64 };
+/* Up to the first size, a function's whole matrix takes no more products than a Krylov solve. */
+enum { ALWAYS_DENSE = 64, LARGEST_DENSE = 5000 };
 enum { HESSIAN = 1, GRADIENT, BOUND, OPTIONS, LAYOUT };
 
 typedef struct {
@@ -90,32 +90,58 @@ static double *matrix_by_products(lua_State *L, step_call *call, int64_t n) {
   return matrix;
 }
 
-static void set_hessian(lua_State *L, step_call *call, const double *g, step_options options) {
-  int64_t n = call->layout->size;
-  bool by_products = lua_isfunction(L, HESSIAN) || olb_test_sparse(L, HESSIAN);
+static void set_operator(lua_State *L, step_call *call, const double *g, step_options options) {
+  ol_operator hessian = {call->layout->size, apply_function, call,
+                         call->layout->dtype == OL_FLOAT32 ? FLT_EPSILON : 0};
   ol_error err;
-  if (by_products && n > ALWAYS_DENSE) {
-    ol_operator hessian = {n, apply_function, call,
-                           call->layout->dtype == OL_FLOAT32 ? FLT_EPSILON : 0};
-    olb_check(L, ol_check_operator("H", &hessian, &err), &err);
-    ol_krylov_options krylov = {options.tol, options.max_products, .global = true};
-    ol_subproblem_set_operator(call->subproblem, &hessian, g, &krylov);
-    return;
-  }
-  double *matrix = by_products ? matrix_by_products(L, call, n) : read_matrix(L, call, n);
-  olb_check(L, ol_check_symmetric("H", n, matrix, &err), &err);
-  ol_symmetrize(n, matrix);
+  olb_check(L, ol_check_operator("H", &hessian, &err), &err);
+  ol_krylov_options krylov = {options.tol, options.max_products, .global = true};
+  ol_subproblem_set_operator(call->subproblem, &hessian, g, &krylov);
+}
+
+static void set_matrix(lua_State *L, step_call *call, const double *g, double *matrix) {
+  ol_error err;
+  olb_check(L, ol_check_symmetric("H", call->layout->size, matrix, &err), &err);
+  ol_symmetrize(call->layout->size, matrix);
   ol_subproblem_set_dense(call->subproblem, matrix, g);
 }
 
-static double check_bound(lua_State *L, const char *name) {
+static ol_step take_step(lua_State *L, const step_call *call, bool cubic, double *s) {
+  ol_step step;
+  ol_error err;
+  ol_status status = (cubic ? ol_cubic_step : ol_trust_region_step)(
+      call->subproblem, lua_tonumber(L, BOUND), s, &step, &err);
+  olb_check(L, status, &err);
+  return step;
+}
+
+/* Where the whole matrix is affordable, a Krylov solve gets about what that would cost. */
+static ol_step find_step(lua_State *L, step_call *call, const double *g, step_options options,
+                         bool cubic, double *s) {
+  int64_t n = call->layout->size;
+  bool by_products = lua_isfunction(L, HESSIAN) || olb_test_sparse(L, HESSIAN);
+  if (by_products && n > ALWAYS_DENSE) {
+    bool can_fall_back = options.max_products == 0 && n <= LARGEST_DENSE;
+    if (can_fall_back)
+      options.max_products = 2 * n;
+    set_operator(L, call, g, options);
+    ol_step step = take_step(L, call, cubic, s);
+    if (step.converged)
+      return step;
+    if (!can_fall_back)
+      olb_error(L, "the Krylov solve did not converge: raise `tol` or `max_products`");
+  }
+  set_matrix(L, call, g, by_products ? matrix_by_products(L, call, n) : read_matrix(L, call, n));
+  return take_step(L, call, cubic, s);
+}
+
+static void check_bound(lua_State *L, const char *name) {
   if (lua_type(L, BOUND) != LUA_TNUMBER)
     olb_type_error(L, BOUND, lua_pushfstring(L, "a number (the %s)", name));
   double bound = lua_tonumber(L, BOUND);
   const char *violation = ol_range_violation(OL_POSITIVE, bound);
   if (violation)
     olb_error(L, "the %s must be %s, got %g", name, violation, bound);
-  return bound;
 }
 
 static int solve(lua_State *L, bool cubic) {
@@ -124,7 +150,7 @@ static int solve(lua_State *L, bool cubic) {
                                    {0}};
   lua_settop(L, OPTIONS);
   step_options options;
-  double bound = check_bound(L, cubic ? "weight sigma" : "radius");
+  check_bound(L, cubic ? "weight sigma" : "radius");
   olb_read_options(L, OPTIONS, rows, &options);
   const olb_layout *layout = olb_push_layout(L, GRADIENT);
   step_call *call = olb_push_object(L, &call_class);
@@ -140,15 +166,7 @@ static int solve(lua_State *L, bool cubic) {
   call->subproblem = ol_subproblem_new(layout->size, &err);
   if (!call->subproblem)
     olb_raise(L, &err);
-  set_hessian(L, call, g, options);
-  ol_step step;
-  ol_status status = cubic ? ol_cubic_step(call->subproblem, bound, s, &step, &err)
-                           : ol_trust_region_step(call->subproblem, bound, s, &step, &err);
-  if (status == OL_OK && !step.converged)
-    status = ol_fail(&err, OL_NUMERIC,
-                     "the Krylov solve did not converge: raise `tol` or `max_products`, or give H "
-                     "as a matrix");
-  olb_check(L, status, &err);
+  ol_step step = find_step(L, call, g, options, cubic, s);
 
   lua_createtable(L, 0, 4);
   olb_push_point(L, layout, OL_FLOAT64, s);
