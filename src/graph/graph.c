@@ -216,6 +216,7 @@ ol_id ol_add_node(ol_graph *g, ol_node node) {
   }
   node.masked |=
       node.op == OL_WHERE || node.op == OL_GATE || node.op == OL_EMBED || node.op == OL_PUT;
+  node.masked &= node.op != OL_STOP;
   return append(g, node, (ol_cell){0});
 }
 

@@ -56,8 +56,10 @@ ol_id ol_logsumexp(ol_graph *g, ol_id x, int dim) {
   x = ol_as_real(g, x);
   ol_id shift = safe_shift(g, x, dim);
   ol_id sum = ol_reduce(g, OL_SUM, shifted_exp(g, x, shift, dim), dim);
-  /* The mask keeps the infinite slope of log at 0 from entries that are all -inf. */
-  return ol_plus(g, ol_unary(g, OL_LOG, ol_only_where(g, sum, sum)), shift);
+  /* Where all entries are -inf, the sum is 0, and its logarithm must not pass on its slope. */
+  ol_id empty = ol_binary(g, OL_EQ, sum, ol_literal(g, 0));
+  ol_id offset = ol_map(g, OL_WHERE, empty, ol_literal(g, -INFINITY), shift);
+  return ol_plus(g, ol_unary(g, OL_LOG, ol_plus(g, sum, empty)), ol_stop(g, offset));
 }
 
 ol_id ol_softmax(ol_graph *g, ol_id x, int dim) {
