@@ -163,6 +163,39 @@ describe(
       check(f, ol.rng(1), 1500, "float64", 1)
     end)
 
+    it("writes and reads of elements, rows and columns", function()
+      local places = {
+        function(m, i)
+          return m[i]
+        end,
+        function(m, i)
+          return m:column(i % 3 + 1):slice(i, i + 2)
+        end,
+        function(m, i)
+          return m:reshape(-1):slice(i + 1, i + 3)
+        end,
+      }
+      for seed = 1, 20 do
+        local rng = ol.rng(seed)
+        local rows = seed % 2 == 0 and 5 or 14
+        local steps = rng:integers(1, rows - 2, { 30, 4 }):totable()
+        local function f(x)
+          local m = ol.ones { rows, 3 }
+          for _, step in ipairs(steps) do
+            local to, from =
+              places[step[1] % 3 + 1](m, step[2]), places[step[3] % 3 + 1](m, step[4])
+            if step[1] % 2 == 0 then
+              to:set((from * x):sin())
+            else
+              to[2] = from[1] * x[3] / 2 + from:mean() / 2
+            end
+          end
+          return (m * m):mean()
+        end
+        check(f, rng, 3, "float64", seed)
+      end
+    end)
+
     it("scalar loops", function()
       for seed = 1, 40 do
         local rng = ol.rng(seed)

@@ -13,7 +13,7 @@ typedef struct {
   int64_t edited;  /* elements */
 } traced;
 
-enum { UNEDITED = 0, MIXED = -1 };
+enum { UNEDITED = 0, MIXED = -1, MOST_SPLIT = 64 };
 
 static void forget_edits(traced *self) {
   ol_free(self->owners);
@@ -54,6 +54,12 @@ ol_status ol_traced_tensor(ol_recording *recording, ol_id id, ol_tensor *out, ol
   return OL_NO_MEMORY;
 }
 
+static ol_window window_of_edit(const traced *self, int32_t edit) {
+  ol_window window = self->recording->graph.patterns[self->edits[edit - 1].pattern].window;
+  window.offset = self->edits[edit - 1].offset;
+  return window;
+}
+
 /* The edit that has exactly this window, or UNEDITED if none touches it, or MIXED. */
 static int32_t find_edit(const traced *self, const ol_window *window) {
   int64_t size = self->edit_count ? ol_shape_size(&window->shape) : 0;
@@ -61,11 +67,76 @@ static int32_t find_edit(const traced *self, const ol_window *window) {
     int32_t owner = self->owners[ol_window_locate(window, i)];
     if (owner == UNEDITED)
       continue;
-    ol_window written = self->recording->graph.patterns[self->edits[owner - 1].pattern].window;
-    written.offset = self->edits[owner - 1].offset;
+    ol_window written = window_of_edit(self, owner);
     return ol_window_equal(&written, window) ? owner : MIXED;
   }
   return UNEDITED;
+}
+
+/* Puts `value` in a window that is unedited, or is all of one edit. */
+static void put(traced *self, const ol_storage *storage, const ol_window *window, ol_id value) {
+  ol_graph *g = &self->recording->graph;
+  ol_piece edit = ol_piece_at(g, value, window);
+  if (!self->owners && !ol_failed(g))
+    self->owners = ol_alloc_zero(storage->size, sizeof *self->owners, &g->error);
+  if (ol_failed(g) || ol_reserve(&self->edits, self->edit_count + 2, sizeof edit, &g->error))
+    return;
+  int32_t owner = self->owners[window->offset];
+  if (owner == UNEDITED) {
+    owner = ++self->edit_count;
+    for (int64_t i = 0, size = ol_shape_size(&window->shape); i < size; i++)
+      self->owners[ol_window_locate(window, i)] = owner;
+    self->edited += ol_shape_size(&window->shape);
+  }
+  self->edits[owner - 1] = edit;
+}
+
+static ol_id element_of(ol_graph *g, ol_id x, int64_t index) {
+  return ol_view(g, x, &(ol_window){.offset = index});
+}
+
+/* Puts each element of `value` as an edit of its own. */
+static void put_elements(traced *self, const ol_storage *storage, const ol_window *window,
+                         ol_id value) {
+  for (int64_t i = 0, size = ol_shape_size(&window->shape); i < size; i++)
+    put(self, storage, &(ol_window){.offset = ol_window_locate(window, i)},
+        element_of(&self->recording->graph, value, i));
+}
+
+/* Splits the edits under a small window into single elements, and says whether all were small. This
+ * keeps a loop linear that writes rows and reads elements, or the other way round. */
+static bool split_edits(traced *self, const ol_storage *storage, const ol_window *window) {
+  int64_t small = ol_min(MOST_SPLIT, storage->size / 8), size = ol_shape_size(&window->shape);
+  for (int64_t i = 0; size <= small && i < size; i++) {
+    int32_t owner = self->owners[ol_window_locate(window, i)];
+    ol_window written = owner ? window_of_edit(self, owner) : (ol_window){0};
+    int64_t count = ol_shape_size(&written.shape);
+    if (count > small)
+      return false;
+    if (written.shape.rank == 0)
+      continue;
+    for (int64_t k = 1; k < count; k++) /* the first element keeps the edit's place */
+      self->owners[ol_window_locate(&written, k)] = UNEDITED;
+    self->edited -= count - 1;
+    put_elements(self, storage, &written, self->edits[owner - 1].node);
+  }
+  return size <= small;
+}
+
+/* The values under a window whose edits have been split. */
+static ol_id join_elements(traced *self, const ol_tensor *t) {
+  ol_graph *g = &self->recording->graph;
+  ol_piece pieces[MOST_SPLIT];
+  int64_t size = ol_tensor_size(t);
+  for (int64_t i = 0; i < size; i++) {
+    int64_t position = ol_window_locate(&t->window, i);
+    int32_t owner = self->owners[position];
+    ol_id element = owner ? self->edits[owner - 1].node : element_of(g, self->node, position);
+    if (t->window.shape.rank == 0)
+      return element;
+    pieces[i] = (ol_piece){.node = element, .offset = i};
+  }
+  return ol_embed(g, ol_tensor_dtype(t), ol_tensor_shape(t), pieces, size, true);
 }
 
 /* The old contents, with zeros where there are edits. */
@@ -103,6 +174,8 @@ ol_id ol_traced_read(ol_recording *recording, const ol_tensor *t) {
   int32_t edit = find_edit(self, &t->window);
   if (edit > 0)
     return self->edits[edit - 1].node;
+  if (edit == MIXED && split_edits(self, t->storage, &t->window))
+    return join_elements(self, t);
   if (edit == MIXED)
     apply_edits(self, t->storage);
   return ol_view(&recording->graph, self->node, &t->window);
@@ -118,19 +191,6 @@ static void begin_tracing(ol_recording *recording, const ol_tensor *t) {
   ol_id contents = ol_capture(g, &whole);
   if (contents && attach(recording, t->storage, contents, &g->error) && outside)
     recording->written[recording->written_count++] = ol_tensor_view(t, &whole.window);
-}
-
-static void add_edit(traced *self, const ol_tensor *t, ol_id value) {
-  ol_graph *g = &self->recording->graph;
-  ol_piece edit = ol_piece_at(g, value, &t->window);
-  if (!self->owners && !ol_failed(g))
-    self->owners = ol_alloc_zero(t->storage->size, sizeof *self->owners, &g->error);
-  if (ol_failed(g) || ol_reserve(&self->edits, self->edit_count + 2, sizeof edit, &g->error))
-    return;
-  self->edits[self->edit_count++] = edit;
-  for (int64_t i = 0, size = ol_tensor_size(t); i < size; i++)
-    self->owners[ol_window_locate(&t->window, i)] = self->edit_count;
-  self->edited += ol_tensor_size(t);
 }
 
 void ol_traced_write(ol_recording *recording, const ol_tensor *t, ol_id value) {
@@ -149,11 +209,12 @@ void ol_traced_write(ol_recording *recording, const ol_tensor *t, ol_id value) {
     forget_edits(self);
     return;
   }
-  int32_t edit = find_edit(self, &t->window);
-  if (edit == MIXED)
+  bool mixed = find_edit(self, &t->window) == MIXED;
+  if (mixed && split_edits(self, t->storage, &t->window)) {
+    put_elements(self, t->storage, &t->window, value);
+    return;
+  }
+  if (mixed)
     apply_edits(self, t->storage);
-  if (edit > 0)
-    self->edits[edit - 1].node = value;
-  else
-    add_edit(self, t, value);
+  put(self, t->storage, &t->window, value);
 }
