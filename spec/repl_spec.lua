@@ -152,4 +152,14 @@ describe("the REPL in a terminal", function()
     press("n * 50", "Enter")
     await "\n100\n>$"
   end)
+
+  it("returns to the prompt on Ctrl-C in a replayed run, which can then go on", function()
+    press("s = ol.solver(math.sin, 1, {method = 'adam', tol = 0, max_iter = 1e15})", "Enter")
+    press("s:step(10) print('go' .. s.iteration) s:run()", "Enter")
+    await "\ngo10"
+    press "C-c"
+    await "interrupted.*\n>$"
+    press("n = s.iteration s:step(5) print(s.iteration - n)", "Enter")
+    await "\n5\n>$"
+  end)
 end)

@@ -8,6 +8,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
+#include <wchar.h>
 
 enum { HISTORY_LINES = 1000 };
 enum { COMPLETE_SLOT = 1, HISTORY_PATH_SLOT, SLOT_COUNT = HISTORY_PATH_SLOT };
@@ -38,7 +39,7 @@ static int call_complete(lua_State *L) {
   return 2;
 }
 
-static unsigned char on_tab(EditLine *line, int key) {
+static unsigned char on_tab(EditLine *line, wint_t key) {
   (void)key;
   lua_State *L = editor_of(line)->L;
   int top = lua_gettop(L);
@@ -140,7 +141,8 @@ static void bind_keys(EditLine *line) {
       {"\\e[1;5D", "ed-prev-word"},
   };
   el_set(line, EL_EDITOR, "emacs");
-  el_set(line, EL_ADDFN, "complete", "Complete a Lua name", on_tab);
+  /* The narrow form of this call copies its strings and never frees them. */
+  el_wset(line, EL_ADDFN, L"complete", L"Complete a Lua name", on_tab);
   for (size_t i = 0; i < sizeof bindings / sizeof *bindings; i++)
     el_set(line, EL_BIND, bindings[i][0], bindings[i][1], NULL);
   el_source(line, NULL); /* the user's ~/.editrc */

@@ -68,7 +68,7 @@ local function walk(expected, actual, path, state)
     end
     return nil
   end
-  if type(expected) ~= "table" or type(actual) ~= "table" or #expected ~= #actual then
+  if type(expected) ~= "table" or shape_of(expected) ~= shape_of(actual) then
     return ("%sexpected %s, got %s"):format(place(path), shape_of(expected), shape_of(actual))
   end
   for key, value in pairs(expected) do

@@ -70,7 +70,9 @@ local function add(index, entry)
       index.types[entry.name] = entry
     end
   elseif entry.kind == "class" then -- several files may each declare a part of one class
-    earlier.text = earlier.text ~= "" and earlier.text or entry.text
+    if earlier.text == "" then
+      earlier.text, earlier.topic = entry.text, entry.topic
+    end
     table.move(entry.fields, 1, #entry.fields, #earlier.fields + 1, earlier.fields)
     table.move(entry.parents, 1, #entry.parents, #earlier.parents + 1, earlier.parents)
   end

@@ -1,5 +1,11 @@
 ---@meta
 
+---The default method, used where no `method` is named.
+---It takes second-order steps from the start where they are cheap, and otherwise first-order ones
+---until those have cost as much or fail. It does not stop at a strict saddle, and has no options of
+---its own.
+---@class optlua.method.auto
+
 ---Newton's method: x -= lr (H + damping I)⁻¹ g.
 ---It seeks a stationary point of any kind, so saddles and maxima attract it. Without `lr` it takes
 ---whole steps, and backtracks only where H + damping I is positive definite. Directions in which
