@@ -175,6 +175,25 @@ describe("the default tolerance", function()
     assert.all_near({ 0.1, 3 }, r.x, 1e-9)
   end)
 
+  it("is not misled by a tiny unknown with a huge effect", function()
+    local t = ol.linspace(50, 125, 16)
+    local y = 0.0056 * ol.exp(6181 / (t + 345))
+    for _, start in ipairs { { 2, 4e5, 25000 }, { 1, 3e5, 9000 }, { 0.02, 4000, 250 } } do
+      local r = ol.minimize(function(b)
+        return ((b[1] * ol.exp(b[2] / (t + b[3])) - y) ^ 2):sum()
+      end, start, { method = "lbfgs", max_iter = 5000 })
+      assert.equal(r.value < 1e-12, r.converged)
+    end
+  end)
+
+  it("finds the digits of an unknown that ends far below its start", function()
+    local r = ol.minimize(function(x)
+      return (1e12 * x - 1) ^ 2
+    end, 1, { method = "gd", lr = 1e-25 })
+    assert.converged(r)
+    assert.near(1, 1e12 * r.x, 1e-10)
+  end)
+
   it("sees through a value that cancels", function()
     local r = ol.minimize(function(x)
       return x[1] * x[1] - 2.2 * x[1] + 1.21 + 30 * (x[2] * x[2] - 0.6 * x[2] + 0.09)

@@ -25,7 +25,8 @@ bool ol_rise_is_rounding(const ol_run *run, const ol_iterate *from) {
 
 /* One point of the line. */
 typedef struct {
-  double step, f, slope;
+  double step, slope;
+  double rise; /* of the value over that of `here` */
   bool finite;
   bool lower; /* it has the sufficient decrease */
   bool bent;  /* a bound has stopped some variable on the way */
@@ -59,22 +60,22 @@ static void place_trial(ol_run *run, const ol_search *search, double step) {
 static ol_status take_sample(ol_run *run, const ol_search *search, double step, sample *at,
                              ol_error *err) {
   OL_TRY(ol_run_evaluate(run, &run->trial, err));
-  *at = (sample){.step = step, .f = run->trial.f};
+  *at = (sample){.step = step, .rise = run->trial.f - run->here.f};
   double change = step * search->slope;
   if (run->prox && run->prox->form == OL_SET_BOX)
     follow_bends(run, search->direction, at, &change);
   else
     at->slope = ol_dot(run->n, run->trial.g, search->direction);
-  at->finite = isfinite(at->f) && isfinite(at->slope);
+  at->finite = isfinite(run->trial.f) && isfinite(at->slope);
   if (!at->finite || !(change < 0))
     return OL_OK;
   if (ol_rise_is_rounding(run, &run->here)) {
-    at->f = run->here.f + step * (search->slope + at->slope) / 2;
+    at->rise = step * (search->slope + at->slope) / 2;
     /* A value that rises while the slope steepens is the mark of a wrong gradient. */
     at->lower = at->slope <= -0.8 * search->slope &&
                 (at->slope >= search->slope || run->trial.f <= run->here.f);
   } else {
-    at->lower = at->f - run->here.f <= SUFFICIENT_DECREASE * change;
+    at->lower = at->rise <= SUFFICIENT_DECREASE * change;
   }
   return OL_OK;
 }
@@ -83,7 +84,8 @@ static ol_status take_sample(ol_run *run, const ol_search *search, double step, 
 static double cubic_minimizer(const sample *a, const sample *b) {
   double width = b->step - a->step, scale = fmax(fabs(a->slope), fabs(b->slope)) * fabs(width);
   double from = a->slope * width / scale, to = b->slope * width / scale;
-  double bulge = from + to - 3 * (b->f - a->f) / scale, root = sqrt(bulge * bulge - from * to);
+  double bulge = from + to - 3 * (b->rise - a->rise) / scale,
+         root = sqrt(bulge * bulge - from * to);
   return 1 - (to + root - bulge) / (to - from + 2 * root);
 }
 
@@ -102,7 +104,7 @@ static double step_between(const sample *best, const sample *far, int misses) {
 /* Nocedal and Wright's bracketing and zoom (Numerical Optimization, section 3.5), as one loop. */
 ol_status ol_wolfe_search(ol_run *run, ol_search *search, double flatness, double longest,
                           ol_error *err) {
-  sample best = {.f = run->here.f, .slope = search->slope}, far = {0}, at = {0};
+  sample best = {.slope = search->slope}, far = {0}, at = {0};
   bool bracketed = false;
   double step = fmin(search->step, longest), growth = 4;
   int misses = 0, refinements = 0;
@@ -110,9 +112,9 @@ ol_status ol_wolfe_search(ol_run *run, ol_search *search, double flatness, doubl
     place_trial(run, search, step);
     if (has_moved(run, &run->here)) {
       OL_TRY(take_sample(run, search, step, &at, err));
-      if (at.lower && at.f <= best.f) {
+      if (at.lower && at.rise <= best.rise) {
         if (fabs(at.slope) <= -flatness * search->slope || at.bent ||
-            ol_run_is_unbounded(run, at.f)) {
+            ol_run_is_unbounded(run, run->trial.f)) {
           best = at;
           break;
         }
@@ -129,7 +131,11 @@ ol_status ol_wolfe_search(ol_run *run, ol_search *search, double flatness, doubl
         bracketed = true;
       }
     } else if (bracketed) {
-      break;
+      if (far.step < 4 * step)
+        break;
+      step = sqrt(step) * sqrt(far.step); /* it was cut too far to move x */
+      misses = 0;
+      continue;
     }
     if (bracketed) {
       misses = best.step == 0 ? misses + 1 : 0;

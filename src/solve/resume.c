@@ -6,11 +6,12 @@
 #include <stdio.h>
 
 /* A problem is known by its value and its gradient's norm at the saved point. */
-enum { MARK_VALUE, MARK_SLOPE, MARKS };
+enum { MARK_VALUE, MARK_SLOPE, MARK_START, MARKS };
 
 static ol_status take_marks(ol_driver *driver, const double *x, double *marks, ol_error *err) {
   OL_TRY(ol_driver_look_at(driver, x, err));
   marks[MARK_VALUE] = driver->report.f;
+  marks[MARK_START] = fmax(driver->scales.value, 0);
   marks[MARK_SLOPE] = ol_norm(driver->run.n, driver->report.g);
   return OL_OK;
 }
@@ -18,7 +19,7 @@ static ol_status take_marks(ol_driver *driver, const double *x, double *marks, o
 ol_status ol_driver_add_state(ol_driver *driver, ol_bundle *bundle, ol_error *err) {
   ol_run *run = &driver->run;
   const ol_history *history = &driver->history;
-  double marks[MARKS] = {run->here.f, ol_norm(run->n, run->here.g)};
+  double marks[MARKS] = {run->here.f, ol_norm(run->n, run->here.g), fmax(driver->scales.value, 0)};
   const double *x = ol_driver_x(driver);
   if (!run->here.evaluated)
     OL_TRY(take_marks(driver, x, marks, err));
@@ -40,10 +41,11 @@ ol_status ol_driver_add_state(ol_driver *driver, ol_bundle *bundle, ol_error *er
   return ol_checkpoint_add_state(bundle, &driver->state, err);
 }
 
-/* Another machine or thread count rounds otherwise, and near a solution all of the slope is
- * rounding: so it takes both marks' scales to tell a difference. */
+/* Another machine or thread count rounds otherwise, and near a solution both marks may be all
+ * rounding: so a difference must also show beside the objective's size at the start. */
 static bool marks_differ(const ol_driver *driver, const double *a, const double *b) {
-  double scale = fabs(a[MARK_VALUE]) + a[MARK_SLOPE], tolerance = 100 * driver->coarse_epsilon;
+  double tolerance = 100 * driver->coarse_epsilon;
+  double scale = fabs(a[MARK_VALUE]) + a[MARK_SLOPE] + sqrt(tolerance) * a[MARK_START];
   return fabs(a[MARK_VALUE] - b[MARK_VALUE]) > tolerance * scale ||
          fabs(a[MARK_SLOPE] - b[MARK_SLOPE]) > sqrt(tolerance) * scale;
 }
