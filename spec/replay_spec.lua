@@ -155,6 +155,26 @@ describe("replay follows a change of", function()
     end)
   end
 
+  it("what a method added to strings or tensors reads", function()
+    local c = 2
+    local function weight()
+      return c
+    end
+    local t = ol.zeros(1)
+    local of_strings, of_tensors = getmetatable("").__index, getmetatable(t)
+    of_strings.weight, of_tensors.__call = weight, weight
+    finally(function()
+      of_strings.weight, of_tensors.__call = nil, nil
+    end)
+    local by_string = ol.grad(load "return ('a'):weight() * ...")
+    local by_tensor = ol.grad(function(x)
+      return t() * x
+    end)
+    assert.same({ 2, 2 }, { by_string(1), by_tensor(1) })
+    c = 5
+    assert.same({ 5, 5 }, { by_string(1), by_tensor(1) })
+  end)
+
   it("an exponent that was part of the plan", function()
     local p = 2
     local gradient = ol.grad(function(x)
@@ -168,6 +188,14 @@ describe("replay follows a change of", function()
 end)
 
 describe("guards", function()
+  it("follow a floor division that indexes a table", function()
+    local slopes = { 10, 20 }
+    local gradient = ol.grad(function(x)
+      return slopes[x // 1] * x
+    end)
+    assert.same({ 20, 10 }, { gradient(2.5), gradient(1.5) })
+  end)
+
   it("follow branches", function()
     local gradient = ol.grad(function(x)
       return x > 0 and x ^ 2 or -3 * x
@@ -214,6 +242,19 @@ describe("guards", function()
 end)
 
 describe("a function with effects", function()
+  it("sees what changed between making a solver and its first step", function()
+    for _, case in ipairs { { c = 1, calls = 1 }, { c = 2, calls = 2 } } do
+      local c, calls = 1, 0
+      local solver = ol.solver(function(x)
+        calls = calls + 1
+        return c * x ^ 2
+      end, 1, { method = "gd", lr = 0.125 })
+      c = case.c
+      solver:step()
+      assert.same({ 1 - 0.25 * c, case.calls }, { solver.x, calls })
+    end
+  end)
+
   it("is called once for each evaluation", function()
     local calls = 0
     local function f(x)
@@ -359,6 +400,19 @@ describe("a traced value", function()
 end)
 
 describe("recording", function()
+  it("lets a function take its own derivative", function()
+    local function nth(x, order)
+      return order == 0 and ol.sum(x ^ 6) or ol.sum(ol.grad(nth)(x, order - 1))
+    end
+    assert.same({ 120, 120 }, { nth(1, 3), nth(ol.ones(1), 3) })
+  end)
+
+  it("converts a string beside a number, as Lua does", function()
+    local r = descend(load "return ('3' - ...) ^ '2'", 1, 1)
+    assert.near(1.4, r.x, 1e-15)
+    assert.is_true(r.replayed)
+  end)
+
   it("is not changed by a later write to a tensor that it read", function()
     local gradient = ol.grad(function(x)
       local weights = ol.tensor { 1, 2 }

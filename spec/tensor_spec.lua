@@ -18,6 +18,18 @@ local function matrix()
 end
 
 describe("making tensors", function()
+  it("refuses a shape with named fields", function()
+    refuses("a shape is a list", function()
+      ol.zeros { rows = 2 }
+    end)
+  end)
+
+  it("keeps a type when a number is joined on", function()
+    assert.equal("float32", ol.concat({ ol.ones(1, "float32"), 0.1 }):dtype())
+    same({ 1, math.maxinteger }, ol.concat { ol.range(1, 1), math.maxinteger })
+    same({ 1, 0.5 }, ol.concat { ol.range(1, 1), 0.5 })
+  end)
+
   it("gives the asked shape, type and values", function()
     same({ { 0, 0 } }, ol.zeros { 1, 2 })
     same({ 1, 1 }, ol.ones(2, "int64"))
@@ -186,6 +198,10 @@ describe("indexing", function()
 end)
 
 describe("arithmetic", function()
+  it("chooses by a boolean", function()
+    assert.same({ 1, 2 }, { ol.where(true, 1, 2), ol.where(false, 1, 2) })
+  end)
+
   it("broadcasts", function()
     same({ { 11, 22, 33 }, { 14, 25, 36 } }, matrix() + { 10, 20, 30 })
     same({ { 1, 2, 3 }, { 8, 10, 12 } }, matrix() * { { 1 }, { 2 } })
@@ -283,6 +299,17 @@ describe("arithmetic", function()
 end)
 
 describe("reductions", function()
+  it("take the logarithm of an empty sum", function()
+    assert.equal(-math.huge, ol.logsumexp(ol.zeros(0)))
+    same({}, ol.softmax(ol.zeros(0)))
+  end)
+
+  it("point from max of two values to maximum", function()
+    refuses("use ol.maximum", function()
+      ol.max(1, 2)
+    end)
+  end)
+
   it("give a number, or drop or keep a dimension", function()
     local m = matrix()
     assert.same(

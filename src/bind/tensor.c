@@ -101,6 +101,8 @@ ol_shape olb_check_shape(lua_State *L, int index) {
     if (lua_rawlen(L, index) > OL_MAX_RANK)
       olb_error(L, "a tensor has at most %d dimensions", OL_MAX_RANK);
     shape.rank = (int)lua_rawlen(L, index);
+    if (shape.rank == 0 && (lua_pushnil(L), lua_next(L, index)))
+      olb_error(L, "a shape is a list, such as {2, 3}, not a table with named fields");
     for (int d = 0; d < shape.rank; d++) {
       lua_rawgeti(L, index, d + 1);
       shape.dim[d] = olb_check_integer(L, -1, "each length in a shape");

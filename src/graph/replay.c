@@ -62,6 +62,7 @@ ol_status ol_replayer_prepare(ol_replayer *self, const ol_question *question, ol
     return OL_OK;
   OL_TRY(move_to(self, question->x, err));
   self->unspent = true;
+  self->kind->note_state(self);
   return OL_OK;
 }
 
@@ -117,7 +118,7 @@ ol_status ol_replay_latest(ol_replayer *self, const ol_question *question, ol_er
 }
 
 ol_status ol_replay(ol_replayer *self, const ol_question *question, ol_error *err) {
-  bool paid_for = self->unspent && is_at(self, question->x);
+  bool paid_for = self->unspent && is_at(self, question->x) && self->kind->state_holds(self);
   self->unspent = false;
   if (!paid_for && self->recording && self->kind->is_current(self)) {
     /* A failure counts as a failed guard: the function might avoid it, or catch it. */

@@ -23,6 +23,10 @@ typedef struct {
   ol_status (*record)(ol_replayer *self, const ol_question *question, ol_error *err);
   /* Whether the latest recording has no effects, and all that it read is as it was. */
   bool (*is_current)(ol_replayer *self);
+  /* For a recording with effects that waits to be used: the first notes all that the function can
+   * read, and the second tells whether that is still as it was. */
+  void (*note_state)(ol_replayer *self);
+  bool (*state_holds)(ol_replayer *self);
 } ol_replayer_kind;
 
 struct ol_replayer {

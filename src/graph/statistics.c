@@ -43,6 +43,8 @@ ol_id ol_p_norm(ol_graph *g, ol_id x, double p, int dim) {
 
 /* The largest entries, or 0 where those are not finite. */
 static ol_id safe_shift(ol_graph *g, ol_id x, int dim) {
+  if (length_along(g, x, dim) == 0)
+    return ol_reduce(g, OL_SUM, x, dim);
   ol_id largest = ol_stop(g, ol_reduce(g, OL_MAX, x, dim));
   ol_id finite = ol_binary(g, OL_LT, ol_unary(g, OL_ABS, largest), ol_literal(g, INFINITY));
   return ol_stop(g, ol_cast(g, ol_only_where(g, finite, largest), ol_dtype_of(g, x)));

@@ -156,7 +156,7 @@ Tensor.clamp = ol.clamp
 
 ---`a` where the condition is not 0, and `b` elsewhere.
 ---NaN in the branch that is not taken reaches neither the value nor its derivatives.
----@param condition optlua.Values
+---@param condition optlua.Values|boolean
 ---@param a optlua.Values
 ---@param b optlua.Values
 ---@return any

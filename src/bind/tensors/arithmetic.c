@@ -15,7 +15,12 @@ static int apply(lua_State *L, ol_map_op op) {
 
 /* Its upvalue is the operation. */
 static int l_map(lua_State *L) {
-  return apply(L, (ol_map_op)lua_tointeger(L, lua_upvalueindex(1)));
+  ol_map_op op = (ol_map_op)lua_tointeger(L, lua_upvalueindex(1));
+  if (op == OL_WHERE && lua_isboolean(L, 1)) { /* from comparing two scalars */
+    lua_pushinteger(L, lua_toboolean(L, 1));
+    lua_replace(L, 1);
+  }
+  return apply(L, op);
 }
 
 static int apply_swapped(lua_State *L, ol_map_op op) {
@@ -48,7 +53,10 @@ static int l_clamp(lua_State *L) {
 
 static void check_operands(lua_State *L, const char *symbol) {
   for (int index = 1; index <= 2; index++)
-    if (!olb_is_scalar(L, index) && !olb_test_tensor(L, index) && !lua_istable(L, index))
+    if (lua_type(L, index) == LUA_TSTRING && olb_test_traced_number(L, 3 - index) &&
+        lua_stringtonumber(L, lua_tostring(L, index))) /* as beside a plain number */
+      lua_replace(L, index);
+    else if (!olb_is_scalar(L, index) && !olb_test_tensor(L, index) && !lua_istable(L, index))
       olb_error(L, "attempt to perform arithmetic (%s) on a %s value", symbol,
                 olb_type_name(L, index));
 }
@@ -76,7 +84,11 @@ static int l_idiv(lua_State *L) {
   check_operands(L, "//");
   olb_expression e = olb_begin(L, 1, 2);
   ol_id top = olb_operand(&e, 1);
-  return olb_finish(&e, ol_unary(e.g, OL_FLOOR, ol_over(e.g, top, olb_operand(&e, 2))));
+  ol_id quotient = ol_unary(e.g, OL_FLOOR, ol_over(e.g, top, olb_operand(&e, 2)));
+  if (!ol_is_scalar(e.g, quotient))
+    return olb_finish(&e, quotient);
+  lua_pushnumber(L, olb_finish_guarded(&e, quotient)); /* plain, so that it can index a table */
+  return 1;
 }
 
 void olb_open_arithmetic(lua_State *L) {

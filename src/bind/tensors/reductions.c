@@ -36,6 +36,9 @@ static settings read_settings(lua_State *L, kind which, int rank) {
     return given;
   if (which == NORM && !lua_istable(L, 2))
     olb_error(L, "norm takes its options in a table, such as {p = 1} or {dim = 2}");
+  if ((which == MAX || which == MIN) && (rank == 0 || olb_test_tensor(L, 2)))
+    olb_error(L, "%s reduces one tensor; to compare two values, use ol.%simum", names[which],
+              names[which]);
   lua_settop(L, 2);
   if (lua_istable(L, 2)) {
     olb_option_group groups[] = {{along, &given}, {reducing, &given}, {of_norm, &given}};

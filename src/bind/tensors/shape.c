@@ -127,19 +127,27 @@ static int join(lua_State *L, bool stacks) {
   ol_piece *parts = lua_newuserdatauv(L, (size_t)count * sizeof *parts, 0);
   lua_createtable(L, (int)ol_min(count, INT32_MAX), 0); /* the entries, with lists converted */
   bool traced = false;
+  int of_tensors = -1; /* their common type */
   for (int64_t i = 1; i <= count; i++) {
     lua_rawgeti(L, 1, i);
     if (!olb_is_scalar(L, -1) && !lua_istable(L, -1) && !olb_test_tensor(L, -1))
       olb_error(L, "entry %" PRId64 " of the list must be a tensor, got %s", i,
                 olb_type_name(L, -1));
     traced |= olb_begin(L, lua_gettop(L), 1).recording != NULL;
+    const ol_tensor *t = olb_test_tensor(L, -1);
+    if (t)
+      of_tensors = (int)ol_promote(ol_tensor_dtype(t),
+                                   of_tensors < 0 ? ol_tensor_dtype(t) : (ol_dtype)of_tensors);
     lua_rawseti(L, -2, i);
   }
   olb_expression e = traced ? olb_begin_traced(L) : olb_begin(L, 1, 0);
+  e.integers = of_tensors == OL_INT64;
   int dim = 0;
   for (int64_t i = 0; i < count; i++, lua_pop(L, 1)) {
     lua_rawgeti(L, -1, i + 1);
     ol_id part = olb_operand(&e, -1);
+    if (of_tensors == OL_FLOAT32) /* a number does not widen them */
+      part = ol_cast(e.g, part, OL_FLOAT32);
     bool grows = stacks || ol_is_scalar(e.g, part);
     dim = olb_opt_dim(L, 2, ol_rank_of(e.g, part) + grows);
     parts[i].node = grows ? ol_insert_dim(e.g, part, dim) : part;

@@ -107,7 +107,9 @@ static int compare(lua_State *L) {
 ol_status olb_cross_check(olb_function *self, const ol_question *question, ol_error *err) {
   const ol_program *program = self->base.program;
   check c = {self, *question, .size = ol_size_of(&program->graph, program->ports.output)};
+  self->being_checked = true;
   ol_status status = olb_call_unseen(self->context, compare, &c, err);
+  self->being_checked = false;
   if (status == OL_OK && c.agrees)
     return OL_OK;
   self->suspect = true;

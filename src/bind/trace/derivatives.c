@@ -141,7 +141,8 @@ static olb_function *push_replayer(lua_State *L, derivative kind, int extras) {
     olb_function *last = lua_touserdata(L, lua_upvalueindex(3));
     const olb_entry *leaf = last->layout->entries;
     const ol_tensor *t = olb_test_tensor(L, X);
-    if (t && leaf->kind == OLB_TENSOR && leaf->dtype == ol_tensor_dtype(t) &&
+    if (t && !last->being_checked && leaf->kind == OLB_TENSOR &&
+        leaf->dtype == ol_tensor_dtype(t) &&
         ol_shape_equal(&leaf->window.shape, ol_tensor_shape(t)) &&
         last->signature.has_extras == (extras > 0)) {
       lua_pushvalue(L, lua_upvalueindex(3));

@@ -158,6 +158,9 @@ static void mark_standard_library(lua_State *L) {
   int top = lua_gettop(L) - 1;
   if (luaL_getmetatable(L, LUA_FILEHANDLE) == LUA_TTABLE && lua_getfield(L, -1, "__index"))
     mark(L, "write", OLB_HAS_EFFECTS, IS_SHOWN);
+  lua_pushliteral(L, "");
+  if (lua_getmetatable(L, -1))
+    mark(L, "__add __sub __mul __div __mod __pow __unm __idiv", OLB_PURE, 0);
   lua_settop(L, top);
 }
 

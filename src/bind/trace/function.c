@@ -15,28 +15,61 @@ ol_status olb_call_unseen(olb_context *context, lua_CFunction body, void *data, 
   return status;
 }
 
+typedef struct {
+  olb_function *self;
+  bool holds;
+} comparison;
+
 static int compare_snapshot(lua_State *L) {
-  olb_function *self = lua_touserdata(L, 1);
-  olb_recall(L, self);
-  lua_getiuservalue(L, -1, OLB_SNAPSHOT);
-  if (!olb_snapshot_holds(L, -1, NULL, 0))
-    self->snapshot = NULL;
+  comparison *c = lua_touserdata(L, 1);
+  olb_recall(L, c->self);
+  c->holds =
+      lua_getiuservalue(L, -1, OLB_SNAPSHOT) != LUA_TNIL && olb_snapshot_holds(L, -1, NULL, 0);
   return 0;
+}
+
+static bool state_holds(ol_replayer *base) {
+  comparison c = {(olb_function *)base, false};
+  ol_error ignored;
+  return c.self->checked_at == c.self->context->epoch ||
+         (olb_call_unseen(c.self->context, compare_snapshot, &c, &ignored) == OL_OK && c.holds);
+}
+
+void olb_push_state(lua_State *L, int self) {
+  int first = lua_gettop(L) + 1;
+  lua_getiuservalue(L, self, OLB_CALLEE);
+  olb_push_extras(L, self);
+  olb_push_snapshot(L, first, lua_gettop(L) + 1 - first);
+  lua_insert(L, first);
+  lua_settop(L, first);
+}
+
+static int keep_state(lua_State *L) {
+  olb_recall(L, lua_touserdata(L, 1));
+  olb_push_state(L, 2);
+  lua_setiuservalue(L, 2, OLB_SNAPSHOT);
+  return 0;
+}
+
+/* Without a snapshot, the function is only called once more. */
+static void note_state(ol_replayer *base) {
+  olb_function *self = (olb_function *)base;
+  ol_error ignored;
+  olb_call_unseen(self->context, keep_state, self, &ignored);
+  self->checked_at = self->context->epoch;
 }
 
 static bool is_current(ol_replayer *base) {
   olb_function *self = (olb_function *)base;
   if (self->snapshot && self->checked_at != self->context->epoch) {
-    ol_error ignored;
-    if (self->snapshot->print_count > 0 &&
-        olb_call_unseen(self->context, compare_snapshot, self, &ignored) != OL_OK)
+    if (self->snapshot->print_count > 0 && !state_holds(base))
       self->snapshot = NULL;
     self->checked_at = self->context->epoch;
   }
   return self->snapshot != NULL;
 }
 
-static const ol_replayer_kind replayer_kind = {olb_record, is_current};
+static const ol_replayer_kind replayer_kind = {olb_record, is_current, note_state, state_holds};
 
 static void release_function(void *self) { ol_replayer_free(self); }
 
@@ -59,7 +92,7 @@ static bool same_signature(const olb_signature *a, const olb_signature *b) {
 /* Whether the value on top of the stack is a replayer that fits. */
 static bool fits(lua_State *L, int layout, const olb_signature *signature) {
   const olb_function *candidate = olb_test_object(L, -1, &function_class);
-  if (!candidate || !same_signature(&candidate->signature, signature))
+  if (!candidate || candidate->being_checked || !same_signature(&candidate->signature, signature))
     return false;
   lua_getiuservalue(L, -1, OLB_POINT_LAYOUT);
   bool same = olb_same_layout(L, -1, layout);

@@ -31,6 +31,7 @@ typedef struct {
   uint64_t checked_at;          /* the epoch at which the snapshot last held */
   char why_not_replayed[160];   /* "" if the latest recording had no effects */
   bool suspect;                 /* `==` or `type` could be misleading it */
+  bool being_checked;           /* so a derivative of itself that it takes needs another */
   int64_t effect_streak;
   const olb_layout *output; /* of what it returned, if it is a vector function */
 } olb_function;
@@ -57,6 +58,8 @@ ol_status olb_function_verify(olb_function *self, const ol_question *question, o
 const olb_layout *olb_take_result(olb_expression *e, bool is_vector, ol_id x, ol_ports *ports);
 /* Pushes the extra arguments of the function at `self`. */
 void olb_push_extras(lua_State *L, int self);
+/* Pushes the snapshot of all that the function at `self`, an absolute index, can reach. */
+void olb_push_state(lua_State *L, int self);
 ol_status olb_record(ol_replayer *base, const ol_question *question, ol_error *err);
 /* The check of olb_function_verify, suspect or not. */
 ol_status olb_cross_check(olb_function *self, const ol_question *question, ol_error *err);

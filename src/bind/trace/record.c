@@ -78,24 +78,15 @@ static bool deserves_snapshot(const olb_function *self) {
 
 enum { SELF = 2, SNAPSHOT, TRACER, RESULT }; /* stack slots of `record` */
 
-static const olb_snapshot *push_snapshot(lua_State *L, const olb_function *self) {
-  if (!deserves_snapshot(self)) {
-    lua_pushnil(L);
-    return NULL;
-  }
-  lua_getiuservalue(L, SELF, OLB_CALLEE);
-  olb_push_extras(L, SELF);
-  const olb_snapshot *snapshot = olb_push_snapshot(L, SNAPSHOT, 1 + self->extra_count);
-  lua_insert(L, SNAPSHOT);
-  lua_settop(L, SNAPSHOT);
-  return snapshot;
-}
-
 static int record(lua_State *L) {
   attempt *a = lua_touserdata(L, 1);
   olb_function *self = a->self;
   olb_recall(L, self);
-  const olb_snapshot *snapshot = push_snapshot(L, self);
+  if (deserves_snapshot(self))
+    olb_push_state(L, SELF);
+  else
+    lua_pushnil(L);
+  const olb_snapshot *snapshot = lua_touserdata(L, SNAPSHOT);
   olb_tracer *tracer = a->tracer = olb_push_tracer(L);
   lua_pushcfunction(L, call_traced);
   lua_pushvalue(L, 1);

@@ -204,6 +204,20 @@ static void reach_upvalues(walk *w, int32_t object) {
   lua_settop(L, function - 1);
 }
 
+/* Any function reaches what the user has added in Lua to the table on top of the stack: a
+ * metatable of strings or tensors, or its methods. It pops the table. */
+static void reach_extensions(walk *w, int depth) {
+  lua_State *L = w->L;
+  int table = lua_gettop(L);
+  lua_pushboolean(L, true);
+  for (lua_pushnil(L); lua_next(L, table); lua_settop(L, table + 2))
+    if (lua_isfunction(L, -1) && !lua_iscfunction(L, -1))
+      reach_field(w, table, table + 2, table + 1, 0);
+    else if (lua_istable(L, -1) && depth == 0)
+      reach_extensions(w, 1);
+  lua_settop(L, table - 1);
+}
+
 static void release_snapshot(void *object) {
   olb_snapshot *snapshot = object;
   ol_free(snapshot->watches);
@@ -226,6 +240,12 @@ const olb_snapshot *olb_push_snapshot(lua_State *L, int first, int count) {
     reach(&w);
     lua_pop(L, 1);
   }
+  olb_push_metatable(L, &olb_tensor_class);
+  reach_extensions(&w, 0);
+  lua_pushliteral(L, "");
+  if (lua_getmetatable(L, -1))
+    reach_extensions(&w, 0);
+  lua_pop(L, 1);
   for (int64_t i = 0; i < snapshot->watch_count && !snapshot->too_large; i++) {
     watch item = snapshot->watches[i];
     if (item.kind == FUNCTION)
