@@ -6,9 +6,13 @@ core.internal.set_library(debug.getinfo(1, "S").source:match "^(.*/)")
 -- Each name that is written in Lua, and the module whose table holds it under the name's last
 -- part. "problems.octopus" is `ol.problems.octopus`. In alphabetical order.
 local written_in_lua = {
+  ["classify_game"] = "optlua.games.classify",
+  ["duality_gap"] = "optlua.games.gap",
   ["finite_sum"] = "optlua.sums.finite_sum",
+  ["game"] = "optlua.games",
   ["help"] = "optlua.help",
   ["load_csv"] = "optlua.csv",
+  ["minimax"] = "optlua.games",
   ["problems.low_rank"] = "optlua.problems.landscapes",
   ["problems.monkey_saddle"] = "optlua.problems.landscapes",
   ["problems.octopus"] = "optlua.problems.landscapes",

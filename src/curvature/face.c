@@ -153,6 +153,7 @@ ol_status ol_face_at(const ol_prox *prox, int64_t n, const double *x, const doub
   case OL_PROX_GROUP_L2:
     read_groups(&r);
     break;
+  case OL_PROX_PAIR:
   case OL_PROX_CUSTOM:
     return ol_fail(err, OL_INVALID, "the curvature of a custom penalty is not known");
   case OL_SET_BOX:

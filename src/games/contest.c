@@ -23,25 +23,6 @@ void ol_column_payoffs(const ol_contest *contest, const double *x, double *payof
             false, payoffs, a->columns);
 }
 
-static double extreme(int64_t n, const double *a, double sign) {
-  double most = -INFINITY;
-#pragma omp simd reduction(max : most)
-  for (int64_t i = 0; i < n; i++)
-    most = sign * a[i] > most ? sign * a[i] : most;
-  return sign * most;
-}
-
-double ol_least(int64_t n, const double *a) { return extreme(n, a, -1); }
-double ol_most(int64_t n, const double *a) { return extreme(n, a, 1); }
-
-double ol_sum(int64_t n, const double *a) {
-  double sum = 0;
-#pragma omp simd reduction(+ : sum)
-  for (int64_t i = 0; i < n; i++)
-    sum += a[i];
-  return sum;
-}
-
 void ol_offer_x(ol_contest *contest, const double *x, const double *column_payoffs, double slack) {
   double total = ol_sum(contest->payoff.rows, x);
   double upper = ol_most(contest->payoff.columns, column_payoffs) / total;

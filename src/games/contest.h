@@ -22,10 +22,6 @@ static inline double ol_contest_gap(const ol_contest *contest) {
 void ol_row_payoffs(const ol_contest *contest, const double *y, double *payoffs);
 void ol_column_payoffs(const ol_contest *contest, const double *x, double *payoffs);
 
-double ol_least(int64_t n, const double *a);
-double ol_most(int64_t n, const double *a);
-double ol_sum(int64_t n, const double *a);
-
 /* Each keeps a strategy if what it guarantees, given its payoffs, beats the best so far or falls
  * short of that by less than `slack`. Its entries may sum to anything. */
 void ol_offer_x(ol_contest *contest, const double *x, const double *column_payoffs, double slack);

@@ -1,6 +1,7 @@
 #include "kernels/vector.h"
 
 #include "core/threads.h"
+#include "kernels/reduce.h"
 #include "kernels/vector_kernels.h"
 
 #include <math.h>
@@ -52,6 +53,16 @@ double ol_max_abs(int64_t n, const double *a) { return reduce(kernels()->max_abs
 bool ol_all_finite(int64_t n, const double *a) {
   return reduce(kernels()->zero_if_finite, add, n, a, a) == 0;
 }
+
+static double reduce_all(ol_along_kernel *kernel, int64_t n, const double *a) {
+  double result;
+  kernel(1, n, 1, a, &result);
+  return result;
+}
+
+double ol_sum(int64_t n, const double *a) { return reduce_all(ol_reduce_kernels(OL_FLOAT64)->sum, n, a); }
+double ol_least(int64_t n, const double *a) { return reduce_all(ol_reduce_kernels(OL_FLOAT64)->min, n, a); }
+double ol_most(int64_t n, const double *a) { return reduce_all(ol_reduce_kernels(OL_FLOAT64)->max, n, a); }
 
 double ol_norm_from_square(int64_t n, const double *a, double square) {
   if (isnan(square) || (square > 0x1p-900 && square < INFINITY))

@@ -19,6 +19,10 @@ double ol_distance(int64_t n, const double *a, const double *b);
 /* Passes over NaN. */
 double ol_max_abs(int64_t n, const double *a);
 bool ol_all_finite(int64_t n, const double *a);
+double ol_sum(int64_t n, const double *a);
+/* Of at least one entry. NaN is the extreme. */
+double ol_least(int64_t n, const double *a);
+double ol_most(int64_t n, const double *a);
 
 /* out = alpha a + beta b */
 void ol_combine(int64_t n, double alpha, const double *a, double beta, const double *b,

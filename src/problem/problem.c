@@ -96,10 +96,16 @@ ol_status ol_gradient(ol_problem *problem, const double *x, double *f, double *g
   OL_TRY(ol_interrupt_check(err));
   problem->evals.grad++;
   problem->evals.samples += ol_epoch_size(problem);
-  if (!problem->kind->gradient)
-    return ol_gradient_by_differences(problem, x, f, g, err);
-  problem->evals.value += f != NULL;
-  return problem->kind->gradient(problem, x, f, g, err);
+  problem->evals.value += f && problem->kind->gradient;
+  OL_TRY((problem->kind->gradient ? problem->kind->gradient : ol_gradient_by_differences)(problem, x, f, g, err));
+  if (problem->maximized)
+    ol_turn_to_field(problem, g);
+  return OL_OK;
+}
+
+void ol_turn_to_field(const ol_problem *problem, double *g) {
+  g += problem->size - problem->maximized;
+  ol_scale(problem->maximized, -1, g, g);
 }
 
 /* A vector that depends on the point: the gradient, or, given `u`, the product H u. */

@@ -60,6 +60,7 @@ struct ol_problem {
   struct ol_dataset *data; /* their data */
   double l2;               /* the weight of their l2 term */
   int64_t intercepts;      /* trailing unknowns that a `prox` leaves alone */
+  int64_t maximized; /* trailing unknowns of a game, whose gradient ol_gradient negates */
   ol_dtype dtype;          /* float32 if every unknown is, and x is rounded to it on the way in */
   double epsilon;          /* the rounding unit of the objective's arithmetic */
   double work;             /* roughly the element operations in one value; 0 if unknown */
@@ -85,6 +86,9 @@ ol_status ol_third(ol_problem *problem, const double *x, const double *u, const 
 /* Counts a value for `r` and a gradient for `jacobian`. */
 ol_status ol_residuals(ol_problem *problem, const double *x, double *r, double *jacobian,
                        ol_error *err);
+
+/* Negates the entries of the `maximized` unknowns. */
+void ol_turn_to_field(const ol_problem *problem, double *g);
 
 /* The stand-in itself, to check a gradient against. */
 ol_status ol_gradient_by_differences(ol_problem *problem, const double *x, double *f, double *g,

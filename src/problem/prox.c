@@ -50,7 +50,19 @@ void ol_prox_apply_scaled(const ol_prox *prox, double *x, const double *steps) {
     ol_prox_pass_over(prox, OL_PASS_THRESHOLD, &(ol_prox_job){.x = x, .steps = steps, .out = x});
 }
 
+/* The second player maximizes, so its penalty counts against the value. */
+static ol_status pair_value(const ol_prox *pair, const double *x, double *value, ol_error *err) {
+  double penalties[2] = {0};
+  for (int i = 0; i < 2; i++)
+    if (pair->parts[i])
+      OL_TRY(ol_prox_value(pair->parts[i], x + i * pair->split, &penalties[i], err));
+  *value = penalties[0] - penalties[1];
+  return OL_OK;
+}
+
 ol_status ol_prox_value(const ol_prox *prox, const double *x, double *value, ol_error *err) {
+  if (prox->form == OL_PROX_PAIR)
+    return pair_value(prox, x, value, err);
   if (prox->form == OL_PROX_CUSTOM)
     return prox->custom_value(prox, x, value, err);
   *value = prox->form == OL_PROX_L1 ? l1_value(prox, x)
@@ -62,6 +74,15 @@ ol_status ol_prox_value(const ol_prox *prox, const double *x, double *value, ol_
 
 ol_status ol_prox_mapping(const ol_prox *prox, int64_t n, const double *x, const double *g,
                           double step, double *mapping, ol_error *err) {
+  if (!prox) {
+    ol_copy(n, g, mapping);
+    return OL_OK;
+  }
+  if (prox->form == OL_PROX_PAIR) {
+    int64_t split = prox->split;
+    OL_TRY(ol_prox_mapping(prox->parts[0], split, x, g, step, mapping, err));
+    return ol_prox_mapping(prox->parts[1], n - split, x + split, g + split, step, mapping + split, err);
+  }
   if (ol_prox_is_separable(prox)) {
     ol_prox_pass_over(prox, prox->form == OL_SET_BOX ? OL_PASS_BOX_MAPPING : OL_PASS_L1_MAPPING,
                       &(ol_prox_job){.x = x, .g = g, .step = step, .out = mapping});

@@ -14,7 +14,8 @@ typedef enum {
   OL_SET_BALL,
   OL_SET_L1_BALL,
   OL_SET_SIMPLEX,
-  OL_SET_SPHERE
+  OL_SET_SPHERE,
+  OL_PROX_PAIR /* the two players of a game: it counts as a set, whatever its parts are */
 } ol_prox_form;
 
 /* One penalty or set, fitted to points of one size. */
@@ -31,6 +32,8 @@ struct ol_prox {
   double *scratch; /* `group_count` entries */
   ol_status (*custom_apply)(const ol_prox *self, double *x, double step, ol_error *err);
   ol_status (*custom_value)(const ol_prox *self, const double *x, double *value, ol_error *err);
+  const ol_prox *parts[2]; /* of a pair, for the entries before `split` and the rest; may be NULL */
+  int64_t split;
 };
 
 static inline bool ol_prox_is_set(const ol_prox *prox) { return prox->form >= OL_SET_BOX; }
@@ -43,10 +46,14 @@ ol_status ol_prox_value(const ol_prox *prox, const double *x, double *value, ol_
 
 /* Whether h is a sum over single entries. */
 static inline bool ol_prox_is_separable(const ol_prox *prox) {
+  if (prox->form == OL_PROX_PAIR)
+    return (!prox->parts[0] || ol_prox_is_separable(prox->parts[0])) &&
+           (!prox->parts[1] || ol_prox_is_separable(prox->parts[1]));
   return prox->form == OL_PROX_L1 || prox->form == OL_SET_BOX;
 }
 
-/* The gradient mapping (x - prox(x - step g)) / step, which is 0 just at stationary points. */
+/* The gradient mapping (x - prox(x - step g)) / step, which is 0 just at stationary points.
+ * Without a `prox` it is g. */
 ol_status ol_prox_mapping(const ol_prox *prox, int64_t n, const double *x, const double *g,
                           double step, double *mapping, ol_error *err);
 

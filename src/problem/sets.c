@@ -77,8 +77,16 @@ static void cut_to_total(const ol_prox *set, double *x, const double *steps) {
     ol_scale(n, set->radius / sum, x, x); /* uneven steps magnify the rounding of the level */
 }
 
+static void project_on_pair(const ol_prox *pair, double *x, const double *steps) {
+  for (int i = 0; i < 2; i++)
+    if (pair->parts[i] && ol_prox_is_set(pair->parts[i]))
+      ol_project(pair->parts[i], x + i * pair->split, steps ? steps + i * pair->split : NULL);
+}
+
 void ol_project(const ol_prox *set, double *x, const double *steps) {
-  if (set->form == OL_SET_BOX)
+  if (set->form == OL_PROX_PAIR)
+    project_on_pair(set, x, steps);
+  else if (set->form == OL_SET_BOX)
     ol_prox_pass_over(set, OL_PASS_CLAMP, &(ol_prox_job){.x = x, .out = x});
   else if (set->form == OL_SET_BALL)
     project_on_ball(set, x, steps);

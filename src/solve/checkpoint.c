@@ -69,6 +69,10 @@ static uint64_t digest_schedule(const ol_schedule *lr) {
 static uint64_t digest_prox(const ol_prox *prox) {
   if (!prox)
     return 0;
+  if (prox->form == OL_PROX_PAIR) {
+    uint64_t parts[] = {digest_prox(prox->parts[0]), digest_prox(prox->parts[1])};
+    return digest_of(1, parts, sizeof parts);
+  }
   double numbers[] = {prox->form, prox->ridge, prox->radius};
   uint64_t digest = digest_of(1, numbers, sizeof numbers);
   const void *arrays[] = {prox->low, prox->high, prox->center, prox->group};

@@ -115,6 +115,7 @@ struct ol_run {
   double batch_value;     /* the latest batch's loss, for the history; starts as NAN */
   const double *estimate; /* the gradient estimate last used; NULL for the exact gradient */
   const double *averaged; /* what `output = "average"` takes the mean of; NULL for the iterate */
+  const double *companion; /* a second point for the history to keep beside x; only in `start` */
 
   /* A method that has classified the point it ends on may leave that here, and set `classified`. */
   ol_classification point;

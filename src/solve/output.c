@@ -29,10 +29,16 @@ void ol_driver_track_output(ol_driver *driver) {
   driver->counts.next_pick = stays < 0x1p62 ? (int64_t)stays + 1 : INT64_MAX;
 }
 
+/* What the best point has least of. A game's value says nothing of how near its solution is. */
+static double merit_of(const ol_run *run, const ol_iterate *point) {
+  return run->flags & OL_MINIMAX ? point->grad_norm : point->f;
+}
+
 void ol_driver_track_best(ol_driver *driver, const ol_iterate *point) {
-  if (driver->run.settings.output != OL_OUTPUT_BEST || !(point->f < driver->scales.best_value))
+  double merit = merit_of(&driver->run, point);
+  if (driver->run.settings.output != OL_OUTPUT_BEST || !(merit < driver->scales.best_value))
     return;
-  driver->scales.best_value = point->f;
+  driver->scales.best_value = merit;
   ol_copy(driver->run.n, point->x, driver->output);
 }
 
@@ -65,6 +71,8 @@ ol_status ol_driver_draft_row(ol_driver *driver, const ol_iterate *known, ol_err
   double *metrics = row + OL_HISTORY_COLUMNS;
   if (requests->record_x)
     ol_copy(run->n, ol_driver_x(driver), metrics + requests->metric_count);
+  if (run->companion)
+    ol_copy(run->n, run->companion, row + driver->history.width - run->n);
   if (requests->metric_count) {
     double began = ol_clock();
     OL_TRY(requests->metrics(driver, ol_driver_x(driver), metrics, err));
@@ -92,7 +100,9 @@ static bool returns_last(const ol_driver *driver, const ol_iterate *last) {
   if (run->settings.output != OL_OUTPUT_BEST)
     return run->outcome == OL_CONVERGED && !driver->counts.report_converged;
   double best = driver->scales.best_value;
-  return last->f <= best + (run->outcome == OL_CONVERGED ? driver->coarse_epsilon * fabs(best) : 0);
+  if ((run->flags & OL_MINIMAX) && run->outcome == OL_CONVERGED)
+    return true;
+  return merit_of(run, last) <= best + (run->outcome == OL_CONVERGED ? driver->coarse_epsilon * fabs(best) : 0);
 }
 
 /* The output, or failing that the iterate before the last, or the start. */

@@ -16,6 +16,9 @@ local destinations = {
   maximum = "converged to a maximum, not a minimum",
   saddle = "converged to a saddle, not a minimum",
   degenerate = "converged to a degenerate point",
+  nash = "converged to a local Nash equilibrium",
+  minimax = "converged to a local minimax point",
+  neither = "converged to a stationary point, not a local minimax point",
 }
 
 ---@param count integer
@@ -81,12 +84,15 @@ end
 ---@param r optlua.Result
 ---@return string
 local function describe(r)
-  local headline = headlines[r.status] or r.point and destinations[r.point.kind] or r.status
+  local headline = r.reason == "diverged" and r.reason or headlines[r.status] or r.point and destinations[r.point.kind] or r.status
   local lines = { ("%s: %s"):format(headline, r.message) }
   local function add(label, text)
     lines[#lines + 1] = ("  %-9s %s"):format(label, text)
   end
   add("x", spell_point(r.x))
+  if r.y then
+    add("y", spell_point(r.y))
+  end
   add("value", ("%.12g"):format(r.value))
   add("gradient", ("%.3g"):format(r.grad_norm))
   if r.point then
@@ -100,6 +106,11 @@ local function describe(r)
 end
 
 M.methods = {}
+
+function M.methods.gap(r)
+  return require("optlua.games.result").gap(r)
+end
+
 M.metatable = { __name = "result", __index = M.methods, __tostring = describe }
 
 return M

@@ -69,7 +69,7 @@ static bool has_option(const ol_option *options, const char *name) {
 }
 
 void olb_refuse_foreign_options(lua_State *L, int options, const ol_method *method) {
-  if (!lua_istable(L, options))
+  if (!lua_istable(L, options) || (method->flags & OL_MINIMAX))
     return;
   for (lua_pushnil(L); lua_next(L, options); lua_pop(L, 1)) {
     const char *key = lua_type(L, -2) == LUA_TSTRING ? lua_tostring(L, -2) : "";

@@ -285,6 +285,14 @@ static const olb_class optimizer_class = {.name = "optimizer",
                                           .metamethods = metamethods,
                                           .methods = methods};
 
+const ol_method *olb_check_optimizer(lua_State *L, int index, ol_updater *options,
+                                     const ol_schedule **lr) {
+  const optimizer *self = olb_check_object(L, index, &optimizer_class);
+  *options = self->options;
+  *lr = self->lr;
+  return self->method;
+}
+
 static int l_optimizer(lua_State *L) {
   static const ol_option common[] = {
       OL_OTHER("prox"), OL_OTHER("set"), OL_OTHER("method"), OL_OTHER("lr"), {0}};

@@ -73,7 +73,8 @@ static void push_history(lua_State *L, const olb_solver *solver, int64_t rows) {
     lua_pop(L, 1);
   }
   if (driver->requests.record_x) {
-    push_columns(L, history, OL_HISTORY_COLUMNS + metrics, OL_MATRIX_SHAPE(rows, driver->run.n));
+    int64_t first = OL_HISTORY_COLUMNS + metrics;
+    push_columns(L, history, first, OL_MATRIX_SHAPE(rows, history->width - first));
     lua_setfield(L, -2, "x");
   }
 }
@@ -122,4 +123,6 @@ void olb_push_result(lua_State *L, olb_solver *solver) {
   set_string(L, "why_not_replayed", obstacle);
   olb_push_library(L, "optlua.solve.result", "metatable");
   lua_setmetatable(L, -2);
+  if (driver->run.flags & OL_MINIMAX)
+    olb_finish_game_result(L, solver);
 }

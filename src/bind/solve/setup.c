@@ -145,8 +145,21 @@ static void read_problem(lua_State *L, olb_solver *solver, int problem, int x0, 
   olb_keep(L, solver, "layout");
 }
 
+static int push_field(lua_State *L, int table, const char *name) {
+  lua_getfield(L, table, name);
+  return lua_gettop(L);
+}
+
 olb_solver *olb_push_solver(lua_State *L, const ol_method *method, int problem, int x0,
                             int options) {
+  int plan = !method && olb_push_game_plan(L, problem, x0, options) ? lua_gettop(L) : 0;
+  if (plan) {
+    luaL_checkstack(L, 2 * LUA_MINSTACK, NULL);
+    method = olb_game_method(L, plan);
+    problem = push_field(L, plan, "payoff");
+    x0 = push_field(L, plan, "start");
+    options = push_field(L, plan, "options");
+  }
   olb_solver *solver = olb_push_object(L, &olb_solver_class);
   lua_createtable(L, 0, 8);
   lua_setiuservalue(L, -2, 1);
@@ -157,6 +170,8 @@ olb_solver *olb_push_solver(lua_State *L, const ol_method *method, int problem, 
   switches flags = read_method(L, solver, options);
   read_problem(L, solver, problem, x0, options);
   read_requests(L, solver, options, &flags);
+  if (plan)
+    olb_seat_players(L, solver, plan);
   if (solver->user_defined)
     olb_prepare_user_method(L, solver, options);
 

@@ -54,12 +54,19 @@ static int l_restore(lua_State *L) {
   return 1;
 }
 
+static void push_player(lua_State *L, olb_solver *solver, const char *name) {
+  olb_push_point(L, solver->layout, OL_FLOAT64, ol_driver_x(&solver->driver));
+  lua_getfield(L, -1, name);
+}
+
 static int l_index(lua_State *L) {
   olb_solver *solver = olb_check_object(L, 1, &olb_solver_class);
   const ol_run *run = &solver->driver.run;
   const char *key = lua_type(L, 2) == LUA_TSTRING ? lua_tostring(L, 2) : "";
   if (strcmp(key, "iteration") == 0)
     lua_pushinteger(L, run->iteration);
+  else if ((run->flags & OL_MINIMAX) && (strcmp(key, "x") == 0 || strcmp(key, "y") == 0))
+    push_player(L, solver, key);
   else if (strcmp(key, "x") == 0)
     olb_push_point(L, solver->layout, OL_FLOAT64, ol_driver_x(&solver->driver));
   else if (strcmp(key, "estimate") == 0 && run->iteration > 0)

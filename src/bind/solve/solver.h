@@ -3,6 +3,7 @@
 
 #include "bind/point.h"
 #include "solve/checkpoint.h"
+#include "solve/rule.h"
 
 typedef enum { OLB_IDLE, OLB_BUSY, OLB_IN_CALLBACK } olb_activity;
 
@@ -56,6 +57,16 @@ void olb_push_user_methods(lua_State *L);
 /* Methods written in Lua. The first keeps the options at `options`, before the driver starts. */
 bool olb_is_user_method(const ol_method *method);
 void olb_prepare_user_method(lua_State *L, olb_solver *solver, int options);
+
+/* Games. The first pushes a plan, if the problem is a game; the last changes the result on top. */
+bool olb_push_game_plan(lua_State *L, int problem, int start, int options);
+const ol_method *olb_game_method(lua_State *L, int plan);
+void olb_seat_players(lua_State *L, olb_solver *solver, int plan);
+void olb_finish_game_result(lua_State *L, const olb_solver *solver);
+
+/* Gives the method of an ol.optimizer, with its options and its step lengths. */
+const ol_method *olb_check_optimizer(lua_State *L, int index, ol_updater *options,
+                                     const ol_schedule **lr);
 
 /* Pushes a member of a module of optlua's own Lua. */
 void olb_push_library(lua_State *L, const char *module, const char *member);
