@@ -150,8 +150,8 @@ static double step_length(const side *own, const side *other, double share) {
 static double products_after(const side *a, double mix_length, double slack_length) {
   double sum = 0;
   for (int64_t i = 0; i < a->n; i++)
-    sum += (a->mix[i] + mix_length * a->mix_step[i]) *
-           (a->slack[i] + slack_length * a->slack_step[i]);
+    sum +=
+        (a->mix[i] + mix_length * a->mix_step[i]) * (a->slack[i] + slack_length * a->slack_step[i]);
   return sum;
 }
 

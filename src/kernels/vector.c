@@ -60,9 +60,15 @@ static double reduce_all(ol_along_kernel *kernel, int64_t n, const double *a) {
   return result;
 }
 
-double ol_sum(int64_t n, const double *a) { return reduce_all(ol_reduce_kernels(OL_FLOAT64)->sum, n, a); }
-double ol_least(int64_t n, const double *a) { return reduce_all(ol_reduce_kernels(OL_FLOAT64)->min, n, a); }
-double ol_most(int64_t n, const double *a) { return reduce_all(ol_reduce_kernels(OL_FLOAT64)->max, n, a); }
+double ol_sum(int64_t n, const double *a) {
+  return reduce_all(ol_reduce_kernels(OL_FLOAT64)->sum, n, a);
+}
+double ol_least(int64_t n, const double *a) {
+  return reduce_all(ol_reduce_kernels(OL_FLOAT64)->min, n, a);
+}
+double ol_most(int64_t n, const double *a) {
+  return reduce_all(ol_reduce_kernels(OL_FLOAT64)->max, n, a);
+}
 
 double ol_norm_from_square(int64_t n, const double *a, double square) {
   if (isnan(square) || (square > 0x1p-900 && square < INFINITY))

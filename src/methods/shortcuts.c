@@ -122,7 +122,8 @@ static ol_status solve_for_step(const ol_run *run, ol_shortcuts *self, ol_error 
   return OL_OK;
 }
 
-/* Leaves the point in `probe`, with an infinite gradient norm if there is none. `from` may be it. */
+/* Leaves the point in `probe`, with an infinite gradient norm if there is none. `from` may be it.
+ */
 static ol_status newton_step(ol_run *run, const ol_game *game, ol_shortcuts *self,
                              const ol_iterate *from, ol_error *err) {
   int64_t n = run->n;

@@ -97,7 +97,8 @@ ol_status ol_gradient(ol_problem *problem, const double *x, double *f, double *g
   problem->evals.grad++;
   problem->evals.samples += ol_epoch_size(problem);
   problem->evals.value += f && problem->kind->gradient;
-  OL_TRY((problem->kind->gradient ? problem->kind->gradient : ol_gradient_by_differences)(problem, x, f, g, err));
+  OL_TRY((problem->kind->gradient ? problem->kind->gradient
+                                  : ol_gradient_by_differences)(problem, x, f, g, err));
   if (problem->maximized)
     ol_turn_to_field(problem, g);
   return OL_OK;

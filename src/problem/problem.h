@@ -60,7 +60,7 @@ struct ol_problem {
   struct ol_dataset *data; /* their data */
   double l2;               /* the weight of their l2 term */
   int64_t intercepts;      /* trailing unknowns that a `prox` leaves alone */
-  int64_t maximized; /* trailing unknowns of a game, whose gradient ol_gradient negates */
+  int64_t maximized;       /* trailing unknowns of a game, whose gradient ol_gradient negates */
   ol_dtype dtype;          /* float32 if every unknown is, and x is rounded to it on the way in */
   double epsilon;          /* the rounding unit of the objective's arithmetic */
   double work;             /* roughly the element operations in one value; 0 if unknown */

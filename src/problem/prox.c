@@ -81,7 +81,8 @@ ol_status ol_prox_mapping(const ol_prox *prox, int64_t n, const double *x, const
   if (prox->form == OL_PROX_PAIR) {
     int64_t split = prox->split;
     OL_TRY(ol_prox_mapping(prox->parts[0], split, x, g, step, mapping, err));
-    return ol_prox_mapping(prox->parts[1], n - split, x + split, g + split, step, mapping + split, err);
+    return ol_prox_mapping(prox->parts[1], n - split, x + split, g + split, step, mapping + split,
+                           err);
   }
   if (ol_prox_is_separable(prox)) {
     ol_prox_pass_over(prox, prox->form == OL_SET_BOX ? OL_PASS_BOX_MAPPING : OL_PASS_L1_MAPPING,

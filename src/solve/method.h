@@ -111,10 +111,10 @@ struct ol_run {
   int64_t until, samples_until;
 
   /* A method may set these. */
-  double mapping_step;    /* the step length of the gradient mapping; starts as 1 */
-  double batch_value;     /* the latest batch's loss, for the history; starts as NAN */
-  const double *estimate; /* the gradient estimate last used; NULL for the exact gradient */
-  const double *averaged; /* what `output = "average"` takes the mean of; NULL for the iterate */
+  double mapping_step;     /* the step length of the gradient mapping; starts as 1 */
+  double batch_value;      /* the latest batch's loss, for the history; starts as NAN */
+  const double *estimate;  /* the gradient estimate last used; NULL for the exact gradient */
+  const double *averaged;  /* what `output = "average"` takes the mean of; NULL for the iterate */
   const double *companion; /* a second point for the history to keep beside x; only in `start` */
 
   /* A method that has classified the point it ends on may leave that here, and set `classified`. */

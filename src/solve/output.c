@@ -102,7 +102,8 @@ static bool returns_last(const ol_driver *driver, const ol_iterate *last) {
   double best = driver->scales.best_value;
   if ((run->flags & OL_MINIMAX) && run->outcome == OL_CONVERGED)
     return true;
-  return merit_of(run, last) <= best + (run->outcome == OL_CONVERGED ? driver->coarse_epsilon * fabs(best) : 0);
+  return merit_of(run, last) <=
+         best + (run->outcome == OL_CONVERGED ? driver->coarse_epsilon * fabs(best) : 0);
 }
 
 /* The output, or failing that the iterate before the last, or the start. */

@@ -25,7 +25,7 @@ typedef struct {
   ol_player players[2];
   ol_prox constraints; /* the pair of the players' own */
 
-  bool searches;     /* there is no `lr` and no noise, so the method backtracks: see ol_game_judge */
+  bool searches; /* there is no `lr` and no noise, so the method backtracks: see ol_game_judge */
   ol_problem *batch; /* the payoff on the current sample of a stochastic game */
   double *estimate;  /* the field at `here` on that sample */
   double *mean;      /* for the history; may be NULL */

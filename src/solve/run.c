@@ -220,7 +220,8 @@ ol_status ol_driver_start(ol_driver *driver, double *x0, ol_error *err) {
   set_lr(driver);
   OL_TRY(start_method(driver, driver->method, driver->self, err));
   set_budgets(driver);
-  int64_t width = OL_HISTORY_COLUMNS + requests->metric_count + (requests->record_x ? run->n : 0) + (run->companion ? run->n : 0);
+  int64_t width = OL_HISTORY_COLUMNS + requests->metric_count + (requests->record_x ? run->n : 0) +
+                  (run->companion ? run->n : 0);
   return ol_history_start(&driver->history, width, requests->record == OL_NEVER, driver->max_iter,
                           err);
 }

@@ -18,6 +18,14 @@ local function least_loss(loss, start, seat, name)
   return r.value
 end
 
+---@param set optlua.Set?
+---@param point any
+---@return boolean
+local function lies_in(set, point)
+  local flat = ol.flatten(point)
+  return not set or (set:project(flat) - flat):norm() <= 1e-9 * flat:norm()
+end
+
 ---@param f function
 ---@param x any
 ---@param y any
@@ -35,5 +43,6 @@ return function(f, x, y, x_seat, y_seat)
     - least_loss(function(reply)
       return -f(x_plain, reply)
     end, y, y_seat, "y")
-  return upper - lower, lower, upper
+  local feasible = lies_in(x_seat.set, x) and lies_in(y_seat.set, y)
+  return math.max(upper - lower, feasible and 0 or -math.huge), lower, upper -- 0 hides only rounding
 end

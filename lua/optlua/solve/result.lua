@@ -84,7 +84,10 @@ end
 ---@param r optlua.Result
 ---@return string
 local function describe(r)
-  local headline = r.reason == "diverged" and r.reason or headlines[r.status] or r.point and destinations[r.point.kind] or r.status
+  local headline = r.reason == "diverged" and r.reason
+    or headlines[r.status]
+    or r.point and destinations[r.point.kind]
+    or r.status
   local lines = { ("%s: %s"):format(headline, r.message) }
   local function add(label, text)
     lines[#lines + 1] = ("  %-9s %s"):format(label, text)

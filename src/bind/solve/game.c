@@ -58,8 +58,10 @@ void olb_seat_players(lua_State *L, olb_solver *solver, int plan) {
   if (x->size + y->size != run->problem->size)
     olb_error(L, "a game's plan must have two players that make up its point");
   run->problem->maximized = y->size;
-  game->constraints = (ol_prox){
-      .form = OL_PROX_PAIR, .size = run->problem->size, .parts = {x->prox, y->prox}, .split = x->size};
+  game->constraints = (ol_prox){.form = OL_PROX_PAIR,
+                                .size = run->problem->size,
+                                .parts = {x->prox, y->prox},
+                                .split = x->size};
   run->prox = x->prox || y->prox ? &game->constraints : NULL;
   lua_getfield(L, plan, "facts");
   olb_keep(L, solver, "user_settings");
