@@ -27,6 +27,8 @@ static char *align_up(char *address, size_t alignment) {
 /* Lua's collector frees tensors in bursts, which malloc's own small caches cannot hold. So each
  * thread keeps freed blocks, in lists by size: four sizes to each power of two. */
 enum { SMALLEST_SPARE = 128, LARGEST_SPARE = 256 << 10, SPARE_LISTS = 48 };
+/* A few larger ones spare a loop over large tensors the kernel's zeroing of fresh pages. */
+enum { LARGE_SPARES = 4, LARGEST_LARGE_SPARE = 32 << 20 };
 #ifdef __SANITIZE_ADDRESS__
 enum { MOST_SPARE_BYTES = 0 }; /* reuse would hide a use after free */
 #else
@@ -36,6 +38,7 @@ enum { MOST_SPARE_BYTES = 4 << 20 };
 static _Thread_local struct {
   void *newest[SPARE_LISTS];
   size_t bytes;
+  void *large[LARGE_SPARES];
 } spares;
 
 /* The list for blocks of `*bytes`, which it rounds up to that list's size; or NULL. */
@@ -46,6 +49,30 @@ static void **spare_list(size_t *bytes) {
   int shift = 61 - __builtin_clzll(below);
   *bytes = ((below >> shift) + 1) << shift;
   return &spares.newest[(size_t)(shift - 4) * 4 + (below >> shift) - 7];
+}
+
+/* A large spare of just this size. A miss frees them all, so they never add to the peak. */
+static char *take_large_spare(size_t bytes) {
+  char *found = NULL;
+  for (int i = LARGE_SPARES - 1; i >= 0 && !found; i--)
+    if (spares.large[i] && header_of(spares.large[i])->bytes == bytes) {
+      found = spares.large[i];
+      spares.large[i] = NULL;
+    }
+  for (int i = 0; i < LARGE_SPARES && !found; i++) {
+    free(spares.large[i] ? header_of(spares.large[i])->origin : NULL);
+    spares.large[i] = NULL;
+  }
+  return found;
+}
+
+static bool keep_large_spare(void *block, size_t bytes) {
+  for (int i = 0; MOST_SPARE_BYTES > 0 && bytes <= LARGEST_LARGE_SPARE && i < LARGE_SPARES; i++)
+    if (!spares.large[i]) {
+      spares.large[i] = block;
+      return true;
+    }
+  return false;
 }
 
 static void *hand_out(char *block, void *origin, size_t bytes, size_t bytes_before) {
@@ -69,6 +96,9 @@ static void *take(void *old, int64_t count, size_t size, bool zero) {
     spares.bytes -= room;
     return hand_out(zero ? memset(spare, 0, bytes) : spare, header_of(spare)->origin, bytes, 0);
   }
+  char *large = list ? NULL : take_large_spare(old || zero ? 0 : bytes);
+  if (large)
+    return hand_out(large, header_of(large)->origin, bytes, 0);
   header was = old ? *header_of(old) : (header){0};
   size_t old_offset = (uintptr_t)old - (uintptr_t)was.origin;
   size_t padded = room + sizeof(header) + OL_ALIGNMENT;
@@ -111,6 +141,8 @@ void ol_free(void *block) {
   size_t room = header_of(block)->bytes;
   atomic_fetch_sub_explicit(&bytes_in_use, room, memory_order_relaxed);
   void **list = spare_list(&room);
+  if (!list && keep_large_spare(block, room))
+    return;
   if (!list || spares.bytes + room > MOST_SPARE_BYTES) {
     free(header_of(block)->origin);
     return;

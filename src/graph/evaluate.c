@@ -49,8 +49,8 @@ static ol_status compute(ol_graph *g, ol_id id, ol_frame *frame, ol_error *err) 
 
 ol_status ol_evaluate(ol_graph *g, ol_id id, ol_error *err) {
   OL_TRY(ol_graph_check(g, err));
-  uintptr_t zero = 0;
-  ol_frame frame = {.base = &zero};
+  uintptr_t base[OL_SLOT_REGISTERS + 1] = {0};
+  ol_frame frame = {.base = base};
   ol_status status = OL_OK;
   while (status == OL_OK && g->evaluated <= id) {
     int op = g->nodes[g->evaluated].op;

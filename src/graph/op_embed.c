@@ -146,7 +146,11 @@ static const void *fetch(const job *work, const part *p, int64_t first, int64_t 
 }
 
 static void clear(const job *work, int64_t first, int64_t last) {
-  if (work->all->needs_zeros && last > first)
+  if (!work->all->needs_zeros || last <= first)
+    return;
+  if ((last - first) * work->item_size == 8) /* the edge that a shifted slice leaves */
+    memset(work->out + first * work->item_size, 0, 8);
+  else
     memset(work->out + first * work->item_size, 0, (size_t)((last - first) * work->item_size));
 }
 

@@ -61,9 +61,11 @@ typedef struct {
   char *partial_sums; /* a row of `tiles` for each sum; NULL if one tile gives the whole */
 } job;
 
+/* With NULL for `registers`, the base table has them, and `start` is 0. */
 static inline void *resolve(const uintptr_t *base, const char *registers, const ol_place *place,
                             int64_t start) {
-  uintptr_t origin = place->slot == OL_SLOT_REGISTERS ? (uintptr_t)registers : base[place->slot];
+  uintptr_t origin =
+      registers && place->slot == OL_SLOT_REGISTERS ? (uintptr_t)registers : base[place->slot];
   return (void *)(origin + (uintptr_t)(place->offset + start * place->scale)); /* NOLINT */
 }
 
@@ -100,7 +102,9 @@ ol_status ol_sweep_run(const ol_sweep *sweep, ol_frame *frame, ol_error *err) {
   job work = {sweep, frame->base, ol_ceil_div(sweep->size, OL_TILE), NULL};
   if (work.tiles == 1) {
     _Alignas(OL_ALIGNMENT) char registers[OL_REGISTER_COUNT * REGISTER_BYTES];
-    run_tile(&work, registers, 0);
+    frame->base[OL_SLOT_REGISTERS] = (uintptr_t)registers;
+    run_tile(&work, NULL, 0);
+    frame->base[OL_SLOT_REGISTERS] = 0;
     return OL_OK;
   }
   size_t item_size = ol_dtype_size(sweep->dtype);

@@ -63,18 +63,13 @@ INLINE const element *padded(const element *operand, int64_t count, element *roo
   return room;
 }
 
-INLINE void sweep(formula *f, int operands, bool may_run_alone, int64_t count, element *out,
-                  const element *first, const element *second, const element *third,
-                  unsigned uniform) {
-  if (may_run_alone && count == 1) {
-    *out = f(*first, operands > 1 ? *second : 0, operands > 2 ? *third : 0);
-    return;
-  }
+INLINE void sweep(formula *f, int operands, int64_t count, element *out, const element *first,
+                  const element *second, const element *third, unsigned uniform,
+                  bool room_to_spare) {
   _Alignas(VECTOR_BYTES) element room_a[LANES], room_b[LANES], room_c[LANES];
   stream a = open_stream(first, uniform & 1, room_a);
   stream b = operands > 1 ? open_stream(second, uniform & 2, room_b) : a;
   stream c = operands > 2 ? open_stream(third, uniform & 4, room_c) : a;
-#pragma GCC unroll 2
   for (; count >= LANES; count -= LANES, out += LANES) {
     one_vector(f, out, a.next, b.next, c.next);
     a.next += a.step;
@@ -86,7 +81,7 @@ INLINE void sweep(formula *f, int operands, bool may_run_alone, int64_t count, e
   _Alignas(VECTOR_BYTES) element last_a[LANES], last_b[LANES], last_c[LANES], last[LANES];
   one_vector(f, last, padded(a.next, count, last_a), padded(b.next, count, last_b),
              padded(c.next, count, last_c));
-  if (uniform & OL_ROOM_TO_SPARE) {
+  if (room_to_spare) {
 #pragma omp simd
     for (int i = 0; i < LANES; i++)
       out[i] = last[i];
@@ -98,6 +93,24 @@ INLINE void sweep(formula *f, int operands, bool may_run_alone, int64_t count, e
       out[i] = last[i];
 }
 
+/* A cheap formula is bound by its loads, so the commonest cases get loops of their own, in which a
+ * uniform operand stays in a register. */
+INLINE void dispatch(formula *f, int operands, bool cheap, int64_t count, element *out,
+                     const element *a, const element *b, const element *c, unsigned flags) {
+  unsigned uniform = flags & ~(unsigned)OL_ROOM_TO_SPARE;
+  bool room = flags & OL_ROOM_TO_SPARE, special = cheap && VECTOR_BYTES > 16;
+  if (cheap && count == 1)
+    *out = f(*a, operands > 1 ? *b : 0, operands > 2 ? *c : 0);
+  else if (special && uniform == 0)
+    sweep(f, operands, count, out, a, b, c, 0, room);
+  else if (special && operands > 1 && uniform == 1)
+    sweep(f, operands, count, out, a, b, c, 1, room);
+  else if (special && operands > 1 && uniform == 1U << (operands - 1))
+    sweep(f, operands, count, out, a, b, c, 1U << (operands - 1), room);
+  else
+    sweep(f, operands, count, out, a, b, c, uniform, room);
+}
+
 #define KERNEL(id, operands, alone, value)                                                         \
   static inline element formula_##id(element a, element b, element c) {                            \
     (void)b, (void)c;                                                                              \
@@ -105,7 +118,7 @@ INLINE void sweep(formula *f, int operands, bool may_run_alone, int64_t count, e
   }                                                                                                \
   static __attribute__((flatten)) void kernel_##id(                                                \
       int64_t count, void *out, const void *a, const void *b, const void *c, unsigned uniform) {   \
-    sweep(formula_##id, operands, alone, count, out, a, b, c, uniform);                            \
+    dispatch(formula_##id, operands, alone, count, out, a, b, c, uniform);                         \
   }
 
 #define OL_MAP(id, name, operands, kind, value)                                                    \

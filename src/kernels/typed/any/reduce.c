@@ -1,6 +1,6 @@
 #include "kernels/reduce.h"
 
-#include "kernels/typed/variant.h"
+#include "kernels/typed/lanes.h"
 
 #define INLINE static inline __attribute__((always_inline))
 
@@ -11,7 +11,7 @@ static inline element larger(element a, element b) { return (a > b) | IS_NAN(a) 
 static inline element smaller(element a, element b) { return (a < b) | IS_NAN(a) ? a : b; }
 
 /* Runs longer than this are halved, so that a sum's rounding grows with the log of its length. */
-enum { LONGEST_RUN = 2048, MOST_WAYS = 4 };
+enum { LONGEST_RUN = 2048 };
 
 INLINE void combine_rows(combiner *f, int64_t count, element *out, const element *a,
                          const element *b) {
@@ -20,43 +20,45 @@ INLINE void combine_rows(combiner *f, int64_t count, element *out, const element
     out[i] = f(a[i], b[i]);
 }
 
-/* `ways` vectors of partial results hide the latency of each step. */
-INLINE element fold_vectors(combiner *f, int ways, int64_t count, const element *in) {
-  _Alignas(VECTOR_BYTES) element partial[MOST_WAYS][LANES];
-  int64_t done = 0;
-#pragma GCC unroll 4
-  for (int way = 0; way < ways; way++, done += LANES)
-#pragma omp simd
-    for (int i = 0; i < LANES; i++)
-      partial[way][i] = in[done + i];
-  while (done + (int64_t)ways * LANES <= count)
-#pragma GCC unroll 4
-    for (int way = 0; way < ways; way++, done += LANES)
-      combine_rows(f, LANES, partial[way], partial[way], in + done);
-#pragma GCC unroll 4
-  for (int way = 1; way < ways; way++)
-    combine_rows(f, LANES, partial[0], partial[0], partial[way]);
-  for (; done + LANES <= count; done += LANES)
-    combine_rows(f, LANES, partial[0], partial[0], in + done);
-#pragma GCC unroll 4
-  for (int half = LANES / 2; half; half /= 2)
-#pragma GCC unroll 8
-    for (int i = 0; i < half; i++)
-      partial[0][i] = f(partial[0][i], partial[0][half + i]);
-  element result = partial[0][0];
-  for (; done < count; done++)
-    result = f(result, in[done]);
-  return result;
+INLINE lanes combine_lanes(combiner *f, lanes a, lanes b) {
+  if (f == add)
+    return a + b;
+  __typeof__(a < b) keep = (f == larger ? a > b : a < b) | IS_NAN(a);
+  return (lanes)(((__typeof__(keep))a & keep) | ((__typeof__(keep))b & ~keep));
+}
+
+/* The whole vectors of a run, as one. Four partial results hide the latency of each step. */
+INLINE lanes fold_vectors(combiner *f, int64_t vectors, const element *in) {
+  lanes a = load_lanes(in);
+  int64_t done = 1;
+  if (vectors >= 4) {
+    lanes b = load_lanes(in + LANES), c = load_lanes(in + 2L * LANES),
+          d = load_lanes(in + 3L * LANES);
+    for (done = 4; done + 4 <= vectors; done += 4) {
+      a = combine_lanes(f, a, load_lanes(in + done * LANES));
+      b = combine_lanes(f, b, load_lanes(in + (done + 1) * LANES));
+      c = combine_lanes(f, c, load_lanes(in + (done + 2) * LANES));
+      d = combine_lanes(f, d, load_lanes(in + (done + 3) * LANES));
+    }
+    a = combine_lanes(f, combine_lanes(f, a, b), combine_lanes(f, c, d));
+  }
+  for (; done < vectors; done++)
+    a = combine_lanes(f, a, load_lanes(in + done * LANES));
+  return a;
 }
 
 INLINE element fold_run(combiner *f, int64_t count, const element *in) {
-  if (count >= (int64_t)MOST_WAYS * LANES)
-    return fold_vectors(f, MOST_WAYS, count, in);
-  if (count >= LANES)
-    return fold_vectors(f, 1, count, in);
   element result = *in;
-  for (int64_t i = 1; i < count; i++)
-    result = f(result, in[i]);
+  int64_t done = 1;
+  if (count >= LANES) {
+    lanes partial = fold_vectors(f, count / LANES, in);
+    result = f == add ? sum_lanes(partial) : partial[0];
+    for (int i = 1; f != add && i < LANES; i++)
+      result = f(result, partial[i]);
+    done = count / LANES * LANES;
+  }
+  for (; done < count; done++)
+    result = f(result, in[done]);
   return result;
 }
 
@@ -99,7 +101,7 @@ static void min(int64_t outer, int64_t length, int64_t inner, const void *in, vo
 
 /* Each block's extreme is found with vectors, so only the winning block is searched. */
 INLINE int64_t locate_in_line(combiner *f, int64_t length, int64_t stride, const element *line) {
-  int64_t block = stride == 1 ? 32 * LANES : 1, position = 0;
+  int64_t block = stride == 1 ? 128L * LANES : 1, position = 0;
   element best = *line;
   for (int64_t first = 0; first < length && !IS_NAN(best); first += block) {
     element own =
