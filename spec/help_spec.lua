@@ -72,7 +72,8 @@ describe("ol.help", function()
     for method, options in pairs(require("optlua.core").internal.method_options()) do
       local title = ('method "%s"'):format(method)
       if is_described(title) then
-        local text = help(method)
+        local is_for_games = catalog.index().titled[title].topic == "games"
+        local text = help(method) .. (is_for_games and help "minimax" or "")
         for option in pairs(options) do
           table.insert(
             missing,

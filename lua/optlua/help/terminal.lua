@@ -123,7 +123,8 @@ function terminal.entry(entry)
     table.insert(parts, terminal.summaries("Methods", members))
   end
   if entry.title:match "^method " then
-    table.insert(parts, 'For the options that all methods share: ol.help "minimize"')
+    local driver = entry.topic == "games" and "minimax" or "minimize"
+    table.insert(parts, ('For the options that it shares with others: ol.help "%s"'):format(driver))
   end
   return table.concat(parts, "\n\n")
 end
