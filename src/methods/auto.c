@@ -3,6 +3,7 @@
  * or fail. A point that passes the test of the gradient must also pass that of the curvature. */
 #include "kernels/vector.h"
 #include "methods/dense_search.h"
+#include "methods/face_newton.h"
 #include "methods/list.h"
 #include "methods/probe.h"
 #include "methods/verdict.h"
@@ -13,21 +14,25 @@
  * no longer than a few dozen gradients; the last digits are worth more. */
 #define CHEAP_STEP 3e6
 #define CHEAP_RATIO 50
-#define CHEAP_POLISH 3e8
+#define CHEAP_POLISH 3e7
 #define RENTED_STEPS 5
+/* On a face the two kinds of step take turns, each of which may last at least this long. */
+#define LEAST_TURN 30
 
-enum { FIRST_ORDER, DENSE, KRYLOV };
+enum { FIRST_ORDER, DENSE, FACE, KRYLOV };
 
 typedef struct {
   struct {
     int64_t stage;
-    int64_t patience; /* the iteration at which first-order steps end; -1 before the first */
+    int64_t patience; /* how many first-order steps to take; -1 before the first */
+    int64_t began;    /* the iteration at which the stage did */
     int64_t polishes; /* whether second-order steps follow even where those converge */
     int64_t escaping; /* `here` is a saddle, and the next step leaves it */
   } at;
-  bool has_dense;
+  bool has_dense, has_face;
   ol_stage first_order, krylov;
   ol_dense_search dense;
+  ol_face_newton face;
   ol_progress progress; /* for escapes */
 } automatic;
 
@@ -54,6 +59,10 @@ static ol_status start(ol_run *run, void *self, ol_error *err) {
   if (proximal)
     switch_on(&method->first_order, "restart");
   method->has_dense = run->n <= DENSE_LIMIT && ol_balanced_covers(run);
+  method->has_face =
+      run->n <= DENSE_LIMIT && !method->has_dense && run->prox->form != OL_PROX_CUSTOM;
+  ol_run_keep(run, "face", OL_FLOAT64, sizeof method->face / sizeof(double), &method->face);
+  method->dense.first_order = proximal ? NULL : &method->first_order;
   if (method->has_dense)
     return ol_dense_search_start(run, &method->dense, err);
   return run->prox ? OL_OK : ol_run_add_stage(run, &ol_method_trust_region, &method->krylov, err);
@@ -68,13 +77,16 @@ static void plan(const ol_run *run, automatic *method) {
   double second_order = hessian + n * n * (20 + n / 8), ratio = second_order / gradient;
   method->at.polishes =
       method->has_dense && second_order <= CHEAP_POLISH && isnan(run->settings.tol);
-  method->dense.at.may_scout = second_order <= CHEAP_STEP / 10 && !problem->convex;
-  if (!method->has_dense)
-    method->at.patience = INT64_MAX;
-  else if (second_order <= CHEAP_STEP || ratio <= CHEAP_RATIO)
-    method->at.patience = 0;
+  bool cheap = second_order <= CHEAP_STEP || ratio <= CHEAP_RATIO;
+  if (method->has_dense)
+    method->at.patience = cheap ? 0 : (int64_t)(RENTED_STEPS * ratio);
   else
-    method->at.patience = (int64_t)(RENTED_STEPS * ratio);
+    method->at.patience =
+        method->has_face ? LEAST_TURN + (int64_t)(RENTED_STEPS * ratio) : INT64_MAX;
+  /* A black box does not tell its cost, which may be hours. */
+  if (problem->work > 0 && !problem->convex && second_order <= CHEAP_STEP)
+    method->dense.at.scouting =
+        second_order <= CHEAP_STEP / 10 ? OL_SCOUT_ALL : OL_SCOUT_FIRST_ORDER;
 }
 
 static void forget(ol_run *run, void *self) {
@@ -84,14 +96,19 @@ static void forget(ol_run *run, void *self) {
     return;
   }
   method->at.stage = FIRST_ORDER;
+  if (method->has_face)
+    method->at.began = run->iteration;
   method->first_order.method->forget(run, method->first_order.self);
 }
 
 static void hand_over(ol_run *run, automatic *method) {
-  run->outcome = OL_RUNNING;
-  method->at.stage = method->has_dense ? DENSE : KRYLOV;
+  ol_run_resume(run);
+  method->at.stage = method->has_dense ? DENSE : method->has_face ? FACE : KRYLOV;
+  method->at.began = run->iteration;
   if (method->has_dense)
     ol_dense_search_restart(run, &method->dense);
+  else if (method->has_face)
+    method->face.radius = 0;
   else
     method->krylov.method->forget(run, method->krylov.self);
 }
@@ -134,20 +151,15 @@ static ol_status escape(ol_run *run, automatic *method, ol_error *err) {
   return OL_OK;
 }
 
-static ol_status step(ol_run *run, void *self, ol_error *err) {
-  automatic *method = self;
-  if (method->at.stage == FIRST_ORDER && run->iteration >= method->at.patience)
-    hand_over(run, method);
-  if (method->at.stage == DENSE || method->at.escaping)
-    OL_TRY(ol_run_evaluate(run, &run->here, err));
-  if (method->at.escaping)
-    return escape(run, method, err);
-  if (method->at.stage == DENSE)
-    return ol_dense_search_step(run, &method->dense, err);
-  const ol_stage *stage = method->at.stage == KRYLOV ? &method->krylov : &method->first_order;
-  OL_TRY(stage->method->step(run, stage->self, err));
-  return review(run, method, err);
+static ol_status face_step(ol_run *run, automatic *method, ol_error *err) {
+  bool moved;
+  OL_TRY(ol_face_newton_step(run, &method->face, &moved, err));
+  if (!moved || run->iteration - method->at.began >= LEAST_TURN + run->n)
+    forget(run, method);
+  return OL_OK;
 }
+
+static bool meets_tol(const ol_run *run) { return run->here.grad_norm <= run->settings.tol; }
 
 static ol_status test(ol_run *run, void *self, ol_error *err) {
   automatic *method = self;
@@ -157,12 +169,38 @@ static ol_status test(ol_run *run, void *self, ol_error *err) {
       hand_over(run, method);
   }
   /* Newton's stage knows better than the driver when the last digit is in. */
-  if (method->at.stage == DENSE && !(run->here.grad_norm <= run->settings.tol))
+  if (method->at.stage == DENSE &&
+      (!meets_tol(run) || ol_dense_search_had_a_choice(run, &method->dense)))
     return OL_OK;
   if (method->at.stage == KRYLOV)
     OL_TRY(method->krylov.method->test(run, method->krylov.self, err));
   else
     OL_TRY(ol_run_test_gradient(run, err));
+  return review(run, method, err);
+}
+
+static ol_status dense_step(ol_run *run, automatic *method, ol_error *err) {
+  if (!meets_tol(run) || !ol_dense_search_had_a_choice(run, &method->dense))
+    return ol_dense_search_step(run, &method->dense, err);
+  int64_t before = run->iteration;
+  OL_TRY(ol_dense_search_scout(run, &method->dense, false, err));
+  return run->iteration == before ? test(run, method, err) : OL_OK;
+}
+
+static ol_status step(ol_run *run, void *self, ol_error *err) {
+  automatic *method = self;
+  if (method->at.stage == FIRST_ORDER && run->iteration - method->at.began >= method->at.patience)
+    hand_over(run, method);
+  if (method->at.stage != FIRST_ORDER || method->at.escaping)
+    OL_TRY(ol_run_evaluate(run, &run->here, err));
+  if (method->at.escaping)
+    return escape(run, method, err);
+  if (method->at.stage == DENSE)
+    return dense_step(run, method, err);
+  if (method->at.stage == FACE)
+    return face_step(run, method, err);
+  const ol_stage *stage = method->at.stage == KRYLOV ? &method->krylov : &method->first_order;
+  OL_TRY(stage->method->step(run, stage->self, err));
   return review(run, method, err);
 }
 

@@ -13,7 +13,7 @@ enum { MARQUARDT, NEWTON, KINKS };
 #define SLOW_GAIN 1e-5
 /* The steps after which a run is taken to crawl. */
 #define CRAWL 1000
-#define KINK_LIMIT 400
+#define KINK_LIMIT 1000
 #define JOLTS 8
 #define FRUITLESS_RUNS 3
 #define TRIFLING_STEPS 100
@@ -105,21 +105,14 @@ static ol_status probe_flat_directions(ol_run *run, ol_dense_search *search, boo
   return OL_OK;
 }
 
-/* Whether what is left of the gradient promises no gain that f could show, or is rounding itself.
- */
+/* Whether Newton's step promises no gain that f could show, or the gradient is rounding itself. */
 static bool is_stationary(const ol_run *run, const ol_dense_search *search) {
   const ol_balanced *model = &search->newton.model;
   double rounding = ol_gradient_epsilon(run->problem);
-  double noise = 4 * run->problem->epsilon * fabs(run->here.f);
-  /* Kinks scatter the values too, so the measured noise counts only once BFGS has had its turn. */
-  if (!search->has_kinks || search->at.fruitless > 0)
-    noise += search->progress.seen.noise / 16;
-  return ol_balanced_explains(run, model, search->progress.typical, 64 * rounding) ||
-         (model->convex && model->decrease <= noise);
-}
-
-static ol_status give_up(ol_run *run, ol_error *err) {
-  return ol_run_give_up(run, "no step lowers the value", err);
+  double noise = 4 * run->problem->epsilon * fabs(run->here.f) + search->progress.seen.noise / 16;
+  return model->convex &&
+         (model->decrease <= noise ||
+          ol_balanced_explains(run, model, search->progress.typical, 64 * rounding));
 }
 
 /* The derivatives of one smooth piece say nothing of the point. */
@@ -139,9 +132,8 @@ static void withhold_classification(ol_run *run) {
 }
 
 static ol_status end_at_kink(ol_run *run, ol_dense_search *search, ol_error *err) {
-  double radius = 0;
-  if (isnan(run->settings.tol))
-    OL_TRY(ol_kinks_certify(run, &search->kinks, &search->progress, &radius, err));
+  double radius;
+  OL_TRY(ol_kinks_certify(run, &search->kinks, &search->progress, &radius, err));
   if (radius > 0) {
     ol_run_finish(run, OL_CONVERGED, "kink",
                   "no step lowers the value, and the gradients within %.2g of x (relative) have 0 "
@@ -152,34 +144,46 @@ static ol_status end_at_kink(ol_run *run, ol_dense_search *search, ol_error *err
   return OL_OK;
 }
 
-static ol_status end_newton(ol_run *run, ol_dense_search *search, ol_error *err) {
-  bool stationary = is_stationary(run, search);
-  if (!stationary && !search->at.retried) {
+/* The driver has found more gradient than rounding x explains. That is a kink, or noise. */
+static ol_status judge_stall(ol_run *run, ol_dense_search *search, ol_error *err) {
+  bool stationary = is_stationary(run, search), has_tol = !isnan(run->settings.tol);
+  if (has_tol && stationary && search->newton.model.definite)
+    return OL_OK;
+  if (!search->at.retried) {
+    ol_run_resume(run);
     enter(run, search, NEWTON);
     search->at.retried = true;
     search->newton.shape = OL_REGION_CURVED;
     return run->prox ? OL_OK : ol_progress_measure_noise(run, &search->progress, err);
   }
-  OL_TRY(give_up(run, err));
-  if (run->outcome == OL_RUNNING)
-    return OL_OK;
-  if (!stationary && run->outcome == OL_STALLED && search->has_kinks) {
-    if (search->at.fruitless >= FRUITLESS_RUNS)
-      return end_at_kink(run, search, err);
-    run->outcome = OL_RUNNING;
+  if (search->has_kinks && search->at.fruitless < FRUITLESS_RUNS) {
+    ol_run_resume(run);
     enter(run, search, KINKS);
     return OL_OK;
   }
-  if (stationary && run->outcome == OL_STALLED && isnan(run->settings.tol))
+  if (has_tol)
+    return OL_OK;
+  if (stationary)
     ol_run_finish(run, OL_CONVERGED, "precision",
                   "Newton's step would gain %.3g, which is lost in rounding (gradient norm %.3g)",
                   search->newton.model.decrease, run->here.grad_norm);
+  else if (search->has_kinks)
+    OL_TRY(end_at_kink(run, search, err));
+  return OL_OK;
+}
+
+static ol_status end_newton(ol_run *run, ol_dense_search *search, ol_error *err) {
   bool moved = false;
-  if (stationary || run->outcome == OL_CONVERGED)
+  OL_TRY(ol_run_give_up(run, "no step lowers the value", err));
+  if (run->outcome == OL_STALLED)
+    OL_TRY(judge_stall(run, search, err));
+  if (run->outcome == OL_CONVERGED && !run->classified) {
+    run->outcome = OL_RUNNING; /* in case the probes are interrupted */
     OL_TRY(probe_flat_directions(run, search, &moved, err));
-  if (moved) {
-    run->outcome = OL_RUNNING;
-    ol_dense_search_restart(run, search);
+    if (moved)
+      ol_dense_search_restart(run, search);
+    else
+      run->outcome = OL_CONVERGED;
   }
   return OL_OK;
 }
@@ -188,6 +192,9 @@ static ol_status end_newton(ol_run *run, ol_dense_search *search, ol_error *err)
 static bool gains_are_trifling(const ol_run *run, const ol_dense_search *search) {
   const ol_progress *progress = &search->progress;
   double epsilon = run->problem->epsilon;
+  if (search->newton.last.predicted > 0 &&
+      ol_progress_relative(run, progress, search->newton.step) < epsilon)
+    return true;
   return progress->seen.last_predicted <= epsilon * epsilon * progress->seen.greatest_gain &&
          ol_balanced_explains(run, &search->newton.model, progress->typical, sqrt(epsilon));
 }
@@ -201,7 +208,8 @@ static ol_status newton_step(ol_run *run, ol_dense_search *search, ol_error *err
     return OL_OK;
   }
   search->at.slow += gains_are_trifling(run, search);
-  if (!ol_progress_exhausted(&search->progress) && search->at.slow < TRIFLING_STEPS)
+  if (!ol_progress_exhausted(&search->progress) && search->at.slow < TRIFLING_STEPS &&
+      search->at.jolts < 4 * JOLTS)
     OL_TRY(ol_scaled_newton_step(run, &search->newton, &search->progress, &moved, err));
   return moved ? OL_OK : end_newton(run, search, err);
 }
@@ -231,32 +239,40 @@ static void test_divergence(ol_run *run, const ol_dense_search *search, double g
                   size);
 }
 
-static ol_status seek_second_opinion(ol_run *run, ol_dense_search *search, ol_error *err) {
+bool ol_dense_search_had_a_choice(const ol_run *run, const ol_dense_search *search) {
+  double fall = search->first_value - run->here.f;
+  return search->at.scouting >= OL_SCOUT_FIRST_ORDER && search->newton.surprised &&
+         search->first_order && fabs(run->here.f) > sqrt(run->problem->epsilon) * fall;
+}
+
+ol_status ol_dense_search_scout(ol_run *run, ol_dense_search *search, bool thorough,
+                                ol_error *err) {
   double f = run->here.f, epsilon = run->problem->epsilon, lowest = search->progress.seen.lowest;
   double margin = sqrt(epsilon) * fabs(f) + 1e8 * epsilon * epsilon * (search->first_value - f);
-  ol_outcome outcome = run->outcome;
-  bool moved, classified = run->classified;
-  search->at.may_scout = false;
-  ol_run_resume(run);
-  OL_TRY(
-      ol_scout(run, &search->newton, &search->progress, &search->spare, f - margin, &moved, err));
+  ol_scouting scouting = {.first_order = search->first_order,
+                          .newton = thorough ? &search->newton : NULL,
+                          .progress = &search->progress,
+                          .best = search->spare,
+                          .bar = f - margin};
+  search->at.scouting = OL_SCOUT_NEVER;
+  ol_status status = ol_scout(run, &scouting, err);
   search->progress.seen.lowest = lowest;
   search->at.fruitless = 0;
   enter(run, search, NEWTON);
-  if (!moved) {
-    run->outcome = outcome;
-    run->classified = classified;
-  }
-  return OL_OK;
+  return status;
 }
 
 static ol_status test_doubts(ol_run *run, ol_dense_search *search, ol_error *err) {
+  bool converged = run->outcome == OL_CONVERGED;
   bool crawls = ++search->at.steps == CRAWL && run->outcome == OL_RUNNING;
-  bool flat = run->outcome == OL_CONVERGED && (!search->newton.model.definite || run->classified);
+  bool flat = converged && (!search->newton.model.definite || run->classified);
   if (crawls)
     search->newton.shape = OL_REGION_CURVED;
-  if (search->at.may_scout && run->iteration > 0 && (crawls || flat || run->outcome == OL_STALLED))
-    return seek_second_opinion(run, search, err);
+  if (search->at.scouting == OL_SCOUT_ALL && run->iteration > 0 &&
+      (crawls || flat || run->outcome == OL_STALLED))
+    return ol_dense_search_scout(run, search, true, err);
+  if (converged && run->iteration > 0 && ol_dense_search_had_a_choice(run, search))
+    return ol_dense_search_scout(run, search, false, err);
   if (crawls && search->at.stage == NEWTON)
     enter(run, search, NEWTON);
   return OL_OK;

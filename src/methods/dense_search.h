@@ -9,7 +9,10 @@
 #include "methods/marquardt.h"
 #include "methods/scaled_newton.h"
 
+enum { OL_SCOUT_NEVER, OL_SCOUT_FIRST_ORDER, OL_SCOUT_ALL };
+
 typedef struct {
+  const ol_stage *first_order; /* the caller's, for second opinions; may be NULL */
   bool has_marquardt, has_kinks;
   struct {
     int64_t stage;
@@ -19,7 +22,7 @@ typedef struct {
     int64_t retried;   /* whether Newton's stage is on its second try, with the noise measured */
     int64_t fruitless; /* runs of BFGS in a row that found no lower point */
     int64_t steps;     /* of all stages */
-    int64_t may_scout; /* set by the caller where steps are very cheap; it does so once */
+    int64_t scouting;  /* which second opinions are affordable; the caller sets it */
   } at;
   ol_iterate spare;
   double first_value;
@@ -35,3 +38,8 @@ void ol_dense_search_release(ol_dense_search *search);
 void ol_dense_search_restart(const ol_run *run, ol_dense_search *search);
 /* As a method's step, from a `here` that is evaluated. */
 ol_status ol_dense_search_step(ol_run *run, ol_dense_search *search, ol_error *err);
+
+/* Whether the run had basins to choose from, may still scout, and has not all but reached 0. */
+bool ol_dense_search_had_a_choice(const ol_run *run, const ol_dense_search *search);
+/* Takes a second opinion (scout.h), for the only time in the run. */
+ol_status ol_dense_search_scout(ol_run *run, ol_dense_search *search, bool thorough, ol_error *err);

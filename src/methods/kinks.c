@@ -9,6 +9,8 @@
 #define SEARCH_STEPS 60
 #define ARMIJO 1e-4
 #define FLATNESS 0.5
+/* The test of the hull costs the fourth power of the unknowns. */
+#define HULL_LIMIT 200
 
 void ol_kinks_start(ol_run *run, ol_kinks *method) {
   int64_t n = run->n;
@@ -18,7 +20,8 @@ void ol_kinks_start(ol_run *run, ol_kinks *method) {
   for (int i = 0; i < OL_COUNT(vectors); i++)
     *vectors[i] = ol_pool_doubles(&run->pool, n);
   ol_iterate_take(run, &method->base);
-  ol_hull_start(&method->hull, n, &run->pool);
+  if (n <= HULL_LIMIT)
+    ol_hull_start(&method->hull, n, &run->pool);
 }
 
 void ol_kinks_release(ol_kinks *method) { ol_hull_release(&method->hull); }
@@ -128,6 +131,12 @@ ol_status ol_kinks_step(ol_run *run, ol_kinks *method, ol_progress *progress, bo
   return OL_OK;
 }
 
+/* Values cannot find the bottom of a smooth slope that is gentler than this. */
+static double negligible_slope(const ol_run *run, double steepest) {
+  double unseen = 16 * sqrt(fabs(run->here.f) / steepest);
+  return sqrt(run->problem->epsilon) * steepest * fmin(fmax(unseen, 1.0 / 16), 1e3);
+}
+
 /* Each new gradient comes from the side that the ones so far take to be downhill. */
 static ol_status surround(ol_run *run, ol_kinks *method, const double *typical, double radius,
                           bool *surrounded, ol_error *err) {
@@ -158,15 +167,19 @@ static ol_status surround(ol_run *run, ol_kinks *method, const double *typical, 
       misses = 0;
     OL_TRY(ol_hull_add(hull, scaled, err));
     length = ol_norm(n, hull->nearest);
-    *surrounded = length <= sqrt(run->problem->epsilon) / 16 * largest;
+    *surrounded = length <= negligible_slope(run, largest);
   }
+  /* At a cusp, as of sqrt |x|, the gradients grow without bound and drown any slope along it. */
+  for (int64_t i = 0; i < n; i++)
+    scaled[i] = run->here.g[i] * typical[i];
+  *surrounded = *surrounded && ol_norm(n, scaled) <= 16 * largest;
   return OL_OK;
 }
 
 ol_status ol_kinks_certify(ol_run *run, ol_kinks *method, const ol_progress *progress,
                            double *radius, ol_error *err) {
   /* Values place a point along a ridge to about half its digits. */
-  for (int widening = 0; widening < 3; widening++) {
+  for (int widening = 0; widening < 3 && run->n <= HULL_LIMIT; widening++) {
     bool surrounded;
     *radius = sqrt(run->problem->epsilon) * pow(16, widening);
     OL_TRY(surround(run, method, progress->typical, *radius, &surrounded, err));

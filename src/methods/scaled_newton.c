@@ -1,21 +1,26 @@
 #include "methods/scaled_newton.h"
 
 #include "kernels/vector.h"
+#include "methods/escape.h"
 
 /* The first radius, as a share of the size of x. Short first steps keep to the basin of the start.
  */
 #define FIRST_RADIUS 0.1
+#define STREAK 20
+#define MOST_STRETCH 32
 
 ol_status ol_scaled_newton_start(ol_run *run, ol_scaled_newton *method, ol_error *err) {
   int64_t n = run->n;
   ol_balanced_start(run, &method->model);
   ol_run_state(run, "metric", OL_FLOAT64, n, &method->metric);
   ol_run_keep(run, "region_shape", OL_INT64, 1, &method->shape);
+  ol_run_keep(run, "surprised", OL_INT64, 1, &method->surprised);
   ol_run_keep(run, "scaled_radius", OL_FLOAT64, 1, &method->radius);
   method->matrix = ol_pool_take_raw(&run->pool, n * n, sizeof(double));
   method->gradient = ol_pool_doubles(&run->pool, n);
   ol_run_state(run, "scaled_step", OL_FLOAT64, n, &method->step);
   ol_run_keep(run, "last_bend", OL_FLOAT64, sizeof method->last / sizeof(double), &method->last);
+  ol_iterate_take(run, &method->longer);
   method->subproblem = ol_subproblem_new(n, err);
   return method->subproblem ? OL_OK : err->status;
 }
@@ -26,7 +31,7 @@ void ol_scaled_newton_release(ol_scaled_newton *method) {
 }
 
 void ol_scaled_newton_forget(const ol_run *run, ol_scaled_newton *method) {
-  method->radius = method->last.predicted = 0;
+  method->radius = method->last.predicted = method->last.streak = 0;
   ol_fill(run->n, 0, method->metric);
 }
 
@@ -112,6 +117,21 @@ static void place_trial(ol_run *run, const ol_balanced *model, ol_attempt *attem
     attempt->predicted = -ol_dot(n, step, model->gradient) - curvature_along(n, model, step) / 2;
 }
 
+/* Down an exponential or into a singular minimum, each of Newton's steps falls short alike. */
+static ol_status lengthen(ol_run *run, ol_scaled_newton *method, ol_error *err) {
+  ol_iterate *longer = &method->longer;
+  for (int stretch = 2; stretch <= MOST_STRETCH; stretch *= 2) {
+    ol_combine(run->n, 1, run->here.x, stretch, method->model.newton, longer->x);
+    longer->evaluated = false;
+    OL_TRY(ol_run_evaluate(run, longer, err));
+    if (!(longer->f < run->trial.f && isfinite(longer->f) && ol_all_finite(run->n, longer->g)))
+      break;
+    ol_iterate_copy(run->n, longer, &run->trial);
+    ol_subtract(run->n, longer->x, run->here.x, method->step);
+  }
+  return OL_OK;
+}
+
 ol_status ol_scaled_newton_step(ol_run *run, ol_scaled_newton *method, ol_progress *progress,
                                 bool *moved, ol_error *err) {
   int64_t n = run->n;
@@ -146,7 +166,12 @@ ol_status ol_scaled_newton_step(ol_run *run, ol_scaled_newton *method, ol_progre
     if (attempt.lost)
       return OL_OK;
     method->radius = ol_next_radius(method->radius, length, attempt.ratio);
+    method->surprised |= !model->convex || attempt.ratio < 0;
     if (attempt.ratio >= OL_ACCEPTABLE) {
+      bool falls_short = length == newton_length && attempt.ratio > 1.15 && !run->prox;
+      method->last.streak = falls_short ? method->last.streak + 1 : 0;
+      if (method->last.streak > STREAK)
+        OL_TRY(lengthen(run, method, err));
       remember_step(run, method, attempt.predicted);
       ol_progress_accept(run, progress, &attempt);
       *moved = true;

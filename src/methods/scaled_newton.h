@@ -14,16 +14,19 @@ enum {
 
 typedef struct {
   int64_t shape;
+  int64_t surprised; /* it has met negative curvature, or had a step refused */
   ol_balanced model;
   ol_subproblem *subproblem;
   double *metric; /* the region is |metric * step| <= radius */
   double radius;  /* 0 until the first step */
   double *matrix, *gradient;
+  ol_iterate longer;
   double *step; /* between iterations, the last one */
   struct {
     double bend;       /* the change of slope along it */
     double model_bend; /* what the Hessian at its start promised */
     double predicted;  /* its decrease; 0 if there is no last step */
+    double streak;     /* whole steps in a row that gained more than they promised */
   } last;
 } ol_scaled_newton;
 
