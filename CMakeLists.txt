@@ -44,7 +44,7 @@ if(OPTLUA_SANITIZE)
 endif()
 
 # Everything that does not know about Lua.
-file(GLOB core_sources CONFIGURE_DEPENDS src/*/*.c)
+file(GLOB core_sources CONFIGURE_DEPENDS src/*/*.c src/methods/*/*.c)
 list(FILTER core_sources EXCLUDE REGEX "/src/(bind|cli)/[^/]*$")
 add_library(optlua_core STATIC ${core_sources})
 target_link_libraries(optlua_core PUBLIC PkgConfig::ALGEBRA PkgConfig::FORMATS csv Threads::Threads m)

@@ -145,7 +145,49 @@ describe("the default method", function()
     end
   end)
 
+  it("does so from a start of any size", function()
+    for _, start in ipairs { 1e-200, -1e100, 1e100, -1e200, -1e290 } do
+      assert.equal("unbounded", ol.minimize(ol.sum, { start }).status)
+    end
+  end)
+
+  it("passes the false minimum of the chained Rosenbrock function", function()
+    for dim = 4, 12 do
+      local chain = ol.problems.rosenbrock(dim)
+      assert.all_near(ol.ones(dim), solved(chain, chain.x0).x, 1e-12)
+      assert.all_near(ol.ones(dim), solved(chain, chain.x0, { tol = 1e-6 }).x, 1e-5)
+    end
+  end)
+
+  it("takes few steps down an exponential tail", function()
+    local r = solved(ol.softplus, 0)
+    assert.is_true(r.value < 1e-300 and r.iterations < 100)
+  end)
+
+  it("solves ill-conditioned problems on every kind of set and penalty in few steps", function()
+    local rng = ol.rng(7)
+    local A, b = rng:normal { 40, 8 } * 10 ^ ol.linspace(-3, 3, 8), rng:normal(40)
+    local function misfit(x)
+      return ((A:dot(x) - b) ^ 2):mean()
+    end
+    local gradient = ol.grad(misfit)
+    for _, set in ipairs { ol.sets.ball(1), ol.sets.sphere(1), ol.sets.simplex(), ol.sets.l1_ball(1) } do
+      local x = solved(misfit, ol.ones(8), { set = set, max_iter = 3000 }).x
+      assert.all_near(x, set:project(x - gradient(x)), 1e-9)
+    end
+    local groups = ol.prox.group_l2(0.01, { 1, 1, 2, 2, 3, 3, 4, 4 })
+    local x = solved(misfit, ol.ones(8), { prox = groups, max_iter = 3000 }).x
+    assert.all_near(x, groups(x - gradient(x), 1), 1e-9)
+  end)
+
   describe("claims no success", function()
+    it("on a cusp that it cannot follow, as in Bukin's sixth function", function()
+      local r = ol.minimize(function(x)
+        return 100 * math.sqrt(math.abs(x[2] - 0.01 * x[1] ^ 2)) + 0.01 * math.abs(x[1] + 10)
+      end, { -8, 1 })
+      assert.equal("stalled", r.status)
+    end)
+
     it("at the edge of a domain or of a jump", function()
       local function walled(x)
         return x[1] < 0 and 1000 or x[1] + x[2] ^ 2

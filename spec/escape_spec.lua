@@ -148,6 +148,16 @@ describe("agd_guilty", function()
     end
   end)
 
+  it("needs no constants for a tiny objective, or to find a slope unbounded", function()
+    local problem = ol.problems.rosenbrock(2)
+    local r = ol.minimize(function(x)
+      return 1e-12 * problem(x)
+    end, problem.x0, { method = "agd_guilty" })
+    assert.converged(r)
+    assert.all_near({ 1, 1 }, r.x, 1e-8)
+    assert.equal("unbounded", ol.minimize(ol.sum, { 1 }, { method = "agd_guilty" }).status)
+  end)
+
   it("reaches full precision without a tol", function()
     local r = ol.minimize(double_well, { 1, 1e-3 }, { method = "agd_guilty" })
     assert.converged(r)

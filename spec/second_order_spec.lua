@@ -43,6 +43,13 @@ for _, subproblem in ipairs { "exact", "krylov" } do
         assert.near(1, r.x, 1e-12)
       end)
 
+      it(method .. " finds that a slope is unbounded", function()
+        local r = ol.minimize(function(x)
+          return x
+        end, 0, options(method))
+        assert.equal("unbounded", r.status)
+      end)
+
       it(method .. " reports a Hessian that is not finite", function()
         local r = ol.minimize(function(x)
           return x[1] ^ 1.5 + (x[2] - 1) ^ 2 - x[1]
@@ -61,13 +68,6 @@ for _, subproblem in ipairs { "exact", "krylov" } do
             assert.all_near({ 0, 1 }, r.x:abs(), 1e-9)
           end
         end
-      end)
-
-      it(method .. " finds that a slope is unbounded", function()
-        local r = ol.minimize(function(x)
-          return x
-        end, 0, options(method))
-        assert.equal("unbounded", r.status)
       end)
     end
 

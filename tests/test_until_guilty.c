@@ -1,5 +1,5 @@
 /* The inner run of agd_guilty, against step counts from an independent implementation. */
-#include "methods/until_guilty.h"
+#include "methods/parts/until_guilty.h"
 
 #include <math.h>
 #include <setjmp.h>

@@ -2,7 +2,8 @@
  * accelerated run (until_guilty.h), and then a move along the negative curvature that it exposed.
  */
 #include "kernels/vector.h"
-#include "methods/until_guilty.h"
+#include "methods/parts/iterate.h"
+#include "methods/parts/until_guilty.h"
 #include "solve/method.h"
 
 /* The practical variant follows this many witnesses, each for this many lengths. */
@@ -29,8 +30,7 @@ static ol_status start(ol_run *run, void *self, ol_error *err) {
     return ol_fail(err, OL_INVALID, "the paper's constants need 'L1' as well as 'L2'");
   method->trial.problem = run->problem;
   method->trial.practical = isnan(method->L2);
-  if (isnan(method->L1))
-    method->L1 = 1;
+  ol_run_keep(run, "proximity", OL_FLOAT64, 1, &method->proximity);
   ol_run_keep(run, "L1", OL_FLOAT64, 1, &method->L1);
   method->candidate = ol_pool_doubles(&run->pool, run->n);
   return OL_OK;
@@ -126,10 +126,22 @@ static ol_status choose_point(ol_run *run, agd_guilty *method, ol_error *err) {
   return OL_OK;
 }
 
+/* The paper's weight suits objectives of moderate scale. If the proximal term balances nearly all
+ * of the first gradient, it alone has ended the run, and must give way. */
+static void loosen_if_held_back(const ol_run *run, agd_guilty *method) {
+  double pull = 2 * method->trial.weight * ol_distance(run->n, run->trial.x, run->here.x);
+  if (pull > 0.85 * run->here.grad_norm) {
+    method->proximity /= 2;
+    method->L1 /= 2;
+  }
+}
+
 static ol_status step(ol_run *run, void *self, ol_error *err) {
   agd_guilty *method = self;
   ol_trial *trial = &method->trial;
   double slope = run->here.grad_norm;
+  if (isnan(method->L1))
+    method->L1 = fmin(1, slope / ol_size_of_x(run));
   double accuracy = trial->practical || !(run->settings.tol > 0) ? slope : run->settings.tol;
   trial->weight = trial->convexity =
       trial->practical ? method->proximity * pow(slope, 2.0 / 3) : 2 * sqrt(method->L2 * accuracy);
@@ -139,6 +151,8 @@ static ol_status step(ol_run *run, void *self, ol_error *err) {
   method->L1 *= trial->smoothness / smoothness;
 
   OL_TRY(choose_point(run, method, err));
+  if (trial->practical && trial->end == OL_TRIAL_SOLVED)
+    loosen_if_held_back(run, method);
   if (ol_distance(run->n, run->trial.x, run->here.x) > 0)
     ol_run_advance(run, false);
   else if (trial->end != OL_TRIAL_ROUGH || isinf(method->L1))

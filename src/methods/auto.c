@@ -2,11 +2,11 @@
  * cheap. Otherwise it takes first-order ones until they have cost as much as a few of those would,
  * or fail. A point that passes the test of the gradient must also pass that of the curvature. */
 #include "kernels/vector.h"
-#include "methods/dense_search.h"
-#include "methods/face_newton.h"
+#include "methods/default/dense_search.h"
+#include "methods/default/face_newton.h"
+#include "methods/default/probe.h"
 #include "methods/list.h"
-#include "methods/probe.h"
-#include "methods/verdict.h"
+#include "methods/parts/verdict.h"
 
 /* No Hessian is stored for more unknowns than this. */
 #define DENSE_LIMIT 2000

@@ -3,7 +3,7 @@
  * Toint, 2011). These are the functions of the method `cubic`, on which `third_order` builds. */
 #pragma once
 
-#include "methods/model.h"
+#include "methods/parts/model.h"
 
 typedef struct {
   double sigma, L2; /* NAN if not given */

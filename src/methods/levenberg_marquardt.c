@@ -1,7 +1,7 @@
 /* Levenberg-Marquardt, on the Jacobian (marquardt.h) or, where that is too large, on its products.
  */
-#include "methods/marquardt.h"
-#include "methods/model.h"
+#include "methods/parts/marquardt.h"
+#include "methods/parts/model.h"
 #include "methods/trust_region.h"
 
 typedef struct {

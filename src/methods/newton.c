@@ -2,8 +2,8 @@
  * saddles and maxima attract it. Without `lr` it backtracks where the matrix is positive definite.
  */
 #include "kernels/vector.h"
-#include "methods/eigenbasis.h"
-#include "methods/model.h"
+#include "methods/parts/eigenbasis.h"
+#include "methods/parts/model.h"
 #include "solve/line_search.h"
 
 typedef struct {
@@ -48,6 +48,19 @@ static ol_status find_direction(ol_run *run, newton *method, bool *convex, ol_er
   return OL_OK;
 }
 
+/* Where the gradient lies in the null space, the model falls without end along it. */
+static ol_status follow_gradient(ol_run *run, newton *method, ol_error *err) {
+  double norm = run->here.grad_norm;
+  ol_scale(run->n, -1 / norm, run->here.g, method->direction);
+  ol_search search = {method->direction, -norm, ol_first_step_length(run)};
+  OL_TRY(ol_wolfe_search(run, &search, 0.9, INFINITY, err));
+  if (search.step == 0)
+    return ol_run_give_up(
+        run, "the Hessian is singular, and no lower point lies along the gradient", err);
+  ol_run_advance(run, true);
+  return OL_OK;
+}
+
 static ol_status step(ol_run *run, void *self, ol_error *err) {
   newton *method = self;
   int64_t n = run->n;
@@ -55,6 +68,9 @@ static ol_status step(ol_run *run, void *self, ol_error *err) {
   OL_TRY(find_direction(run, method, &convex, err));
   if (run->outcome != OL_RUNNING)
     return OL_OK;
+
+  if (!run->has_lr && !convex && ol_norm(n, method->direction) == 0)
+    return follow_gradient(run, method, err);
 
   ol_search search = {method->direction, ol_dot(n, run->here.g, method->direction), 1};
   bool searched = !run->has_lr && convex && search.slope < 0;

@@ -1,8 +1,9 @@
 /* Noisy gradient descent (Ge, Huang, Jin and Yuan, 2015): x -= lr (g + noise xi), with xi uniform
  * on the unit sphere, and then the projection on the set. */
 #include "kernels/vector.h"
-#include "methods/escape.h"
-#include "methods/verdict.h"
+#include "methods/parts/gradient_step.h"
+#include "methods/parts/iterate.h"
+#include "methods/parts/verdict.h"
 
 /* Without `lr` there is no step length to decay, so the noise fades instead. */
 #define FADING 0.99
@@ -42,7 +43,7 @@ static ol_status step(ol_run *run, void *self, ol_error *err) {
   }
   ol_draw_on_sphere(run, radius, method->kick);
   ol_axpy(run->n, 1, method->kick, run->trial.x);
-  OL_TRY(ol_run_project(run, run->trial.x, err));
+  ol_run_project(run, run->trial.x);
   ol_run_advance(run, false);
   return OL_OK;
 }

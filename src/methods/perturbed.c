@@ -3,8 +3,9 @@
  * of a ball. If `wait` steps later the value has not fallen, the point that they left is the
  * answer. */
 #include "kernels/vector.h"
-#include "methods/escape.h"
-#include "methods/verdict.h"
+#include "methods/parts/gradient_step.h"
+#include "methods/parts/iterate.h"
+#include "methods/parts/verdict.h"
 
 /* For the papers' constants: the accuracy if `tol` gives none, and the chance of failure. */
 #define ACCURACY 1e-4
@@ -110,10 +111,10 @@ static ol_status jump(ol_run *run, perturbed *method, const ol_iterate **from, o
   double length = jump_radius(run, method) * pow(ol_rng_uniform(run->rng), 1 / (double)n);
   ol_draw_on_sphere(run, length, jumped->x);
   ol_axpy(n, 1, run->here.x, jumped->x);
-  OL_TRY(ol_run_project(run, jumped->x, err));
+  ol_run_project(run, jumped->x);
   jumped->evaluated = false;
   OL_TRY(ol_run_evaluate(run, jumped, err));
-  if (isfinite(jumped->f) && ol_all_finite(n, jumped->g))
+  if (ol_iterate_is_finite(n, jumped))
     *from = jumped;
   return OL_OK;
 }
@@ -172,7 +173,7 @@ static ol_status accelerated_step(ol_run *run, perturbed *method, const ol_itera
   ahead->evaluated = false;
   if (lead > 0)
     OL_TRY(ol_run_evaluate(run, ahead, err));
-  bool usable = lead > 0 && isfinite(ahead->f) && ol_all_finite(n, ahead->g);
+  bool usable = lead > 0 && ol_iterate_is_finite(n, ahead);
   OL_TRY(ol_gradient_step_take(run, &method->rule, usable ? ahead : from, err));
 
   if (usable && method->rule.length > 0) {

@@ -1,8 +1,8 @@
 /* Saddle-free Newton (Dauphin et al., 2014): x -= (|H| + damping I)^-1 g, where |H| has the
  * absolute values of H's eigenvalues. Saddles repel it, but it cannot move where g = 0. */
 #include "kernels/vector.h"
-#include "methods/eigenbasis.h"
-#include "methods/model.h"
+#include "methods/parts/eigenbasis.h"
+#include "methods/parts/model.h"
 
 /* The dampings that every step tries are 1, 0.1, ... down to this. */
 #define LEAST_TRIED 1e-5
@@ -53,7 +53,7 @@ static ol_status choose_damping(ol_run *run, saddle_free *method, double lr, dou
       lowest = fmin(lowest, f);
       *chosen = damping;
     }
-    if (damping < 2 * LEAST_TRIED && (!no_worse || damping <= negligible || negligible == 0))
+    if (damping < 2 * LEAST_TRIED && (!no_worse || damping <= fmax(negligible, 1e-150)))
       return OL_OK;
   }
 }

@@ -2,8 +2,8 @@
  * which the third derivative T outweighs the curvature, which leave degenerate saddles. */
 #include "kernels/vector.h"
 #include "methods/cubic.h"
-#include "methods/eigenbasis.h"
-#include "methods/verdict.h"
+#include "methods/parts/eigenbasis.h"
+#include "methods/parts/verdict.h"
 
 /* T is measured on at most this many of the flattest eigenvectors: it takes a product a pair. */
 #define MOST_DIRECTIONS 48

@@ -3,7 +3,7 @@
 #include "methods/trust_region.h"
 
 #include "kernels/vector.h"
-#include "methods/model.h"
+#include "methods/parts/model.h"
 
 typedef struct {
   double radius;

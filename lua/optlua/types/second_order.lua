@@ -9,7 +9,7 @@
 ---Newton's method: x -= lr (H + damping I)⁻¹ g.
 ---It seeks a stationary point of any kind, so saddles and maxima attract it. Without `lr` it takes
 ---whole steps, and backtracks only where H + damping I is positive definite. Directions in which
----that matrix is singular are left out.
+---that matrix is singular are left out; if no other is left, it searches along the gradient.
 ---@class optlua.method.newton
 ---@field damping? number Added to every eigenvalue. Default 0.
 ---@field subproblem? "exact"|"krylov" Factor the Hessian, or work in a Krylov space of its products. Default: exact up to 1000 unknowns.
@@ -75,9 +75,9 @@
 ---for a convex function, its iterates expose negative curvature, which the method follows. It
 ---promises a small gradient, not a minimum.
 ---@class optlua.method.agd_guilty
----@field L1? number The Lipschitz constant of the gradient. Default: estimated, from 1 upward.
+---@field L1? number The Lipschitz constant of the gradient. Default: estimated.
 ---@field L2? number The Lipschitz constant of the Hessian. With it, the method is the paper's theoretical one.
----@field proximity? number Without `L2`, the proximal term's weight is this times ‖g‖^(2/3). Default 0.01.
+---@field proximity? number Without `L2`, the proximal term's weight is this times ‖g‖^(2/3). It is halved while that term alone stops the runs. Default 0.01.
 
 ---Third-order optimization (Anandkumar and Ge, 2016), which also leaves degenerate saddles.
 ---It takes `cubic` steps, and steps along directions in which the third derivative outweighs the

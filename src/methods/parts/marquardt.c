@@ -1,4 +1,4 @@
-#include "methods/marquardt.h"
+#include "methods/parts/marquardt.h"
 
 #include "kernels/vector.h"
 #include "linalg/product.h"

@@ -1,8 +1,8 @@
-#include "methods/model.h"
+#include "methods/parts/model.h"
 
 #include "kernels/vector.h"
 #include "linalg/dense.h"
-#include "methods/verdict.h"
+#include "methods/parts/verdict.h"
 
 /* Past this many unknowns, factoring costs more than the products that replace it. */
 #define MATRIX_LIMIT 1000

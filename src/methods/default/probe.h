@@ -2,7 +2,7 @@
  * any order, at inflections and on plateaus. */
 #pragma once
 
-#include "methods/progress.h"
+#include "methods/parts/progress.h"
 
 /* Walks out from `here` along `direction`, both ways, until the value clearly rises or falls. Where
  * it falls, the run advances as far as it keeps falling. A strict minimum costs two values. */

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "linalg/subproblem.h"
-#include "methods/progress.h"
+#include "methods/parts/progress.h"
 
 typedef enum { OL_SUBPROBLEM_EXACT, OL_SUBPROBLEM_KRYLOV } ol_subproblem_choice;
 extern const char *const ol_subproblem_choices[];

@@ -1,8 +1,8 @@
-#include "methods/kinks.h"
+#include "methods/default/kinks.h"
 
 #include "core/rng.h"
 #include "kernels/vector.h"
-#include "methods/escape.h"
+#include "methods/parts/iterate.h"
 
 /* No search can leave a point that lies exactly on a ridge, so BFGS starts this far from it. */
 #define OFFSET 1e-3
@@ -33,7 +33,7 @@ static ol_status visit(ol_run *run, const double *x, double step, const double *
   ol_combine(run->n, 1, x, step, direction, trial->x);
   trial->evaluated = false;
   OL_TRY(ol_run_evaluate(run, trial, err));
-  if (!isfinite(trial->f) || !ol_all_finite(run->n, trial->g))
+  if (!ol_iterate_is_finite(run->n, trial))
     trial->f = INFINITY;
   return OL_OK;
 }

@@ -3,8 +3,8 @@
  * Overton, 2013), and a test of stationarity that needs no gradient to be small. */
 #pragma once
 
-#include "methods/hull.h"
-#include "methods/progress.h"
+#include "methods/default/hull.h"
+#include "methods/parts/progress.h"
 
 typedef struct {
   double *inverse; /* BFGS's estimate of the inverse Hessian */

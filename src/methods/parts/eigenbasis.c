@@ -1,7 +1,7 @@
-#include "methods/eigenbasis.h"
+#include "methods/parts/eigenbasis.h"
 
 #include "kernels/vector.h"
-#include "methods/model.h"
+#include "methods/parts/model.h"
 
 ol_status ol_eigenbasis_start(ol_run *run, ol_eigenbasis *basis, int64_t memory, ol_error *err) {
   int64_t n = run->n, count = memory > 0 ? ol_min(memory, n) : n;

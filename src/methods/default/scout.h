@@ -3,7 +3,7 @@
  * basins. Other paths from the start may then end lower. */
 #pragma once
 
-#include "methods/scaled_newton.h"
+#include "methods/default/scaled_newton.h"
 
 typedef struct {
   const ol_stage *first_order; /* the paths to try: this method's, unless it is NULL, */

@@ -1,9 +1,9 @@
-#include "methods/face_newton.h"
+#include "methods/default/face_newton.h"
 
 #include "curvature/chart.h"
 #include "kernels/vector.h"
-#include "methods/escape.h"
-#include "methods/progress.h"
+#include "methods/parts/iterate.h"
+#include "methods/parts/progress.h"
 
 #define MOST_ATTEMPTS 24
 
@@ -77,7 +77,7 @@ static ol_status place_trial(ol_run *run, face_model *model, double *share, ol_e
   *share = stop_at_edge(run, &model->face);
   /* Projecting a point that is on a flat side would only lift its zeros by rounding. */
   if (!model->face.normal || model->face.bend != 0)
-    OL_TRY(ol_run_project(run, run->trial.x, err));
+    ol_run_project(run, run->trial.x);
   run->trial.evaluated = false;
   return ol_run_evaluate(run, &run->trial, err);
 }

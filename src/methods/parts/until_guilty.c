@@ -1,4 +1,4 @@
-#include "methods/until_guilty.h"
+#include "methods/parts/until_guilty.h"
 
 #include "kernels/vector.h"
 

@@ -4,7 +4,7 @@
 #pragma once
 
 #include "linalg/dense.h"
-#include "methods/progress.h"
+#include "methods/parts/progress.h"
 
 typedef struct {
   double *hessian, *gradient; /* with the penalty's part; 0 for a held variable */

@@ -1,10 +1,10 @@
-#include "methods/dense_search.h"
+#include "methods/default/dense_search.h"
 
 #include "kernels/vector.h"
-#include "methods/escape.h"
-#include "methods/probe.h"
-#include "methods/scout.h"
-#include "methods/verdict.h"
+#include "methods/default/probe.h"
+#include "methods/default/scout.h"
+#include "methods/parts/iterate.h"
+#include "methods/parts/verdict.h"
 
 enum { MARQUARDT, NEWTON, KINKS };
 
@@ -228,7 +228,8 @@ static ol_status kink_step(ol_run *run, ol_dense_search *search, ol_error *err) 
 static void test_divergence(ol_run *run, const ol_dense_search *search, double gain) {
   double far = run->problem->dtype == OL_FLOAT32 ? 1e15 : 1e100,
          size = ol_max_abs(run->n, run->here.x);
-  if (size < far * fmax(ol_max_abs(run->n, run->x0), 1))
+  if (size < fmin(far * fmax(ol_max_abs(run->n, run->x0), 1), far * far * sqrt(far)) ||
+      size < 16 * ol_max_abs(run->n, run->x0))
     return;
   if (gain > 1e-4 * (search->first_value - run->here.f))
     ol_run_finish(run, OL_UNBOUNDED, "unbounded",

@@ -1,8 +1,8 @@
-#include "methods/scout.h"
+#include "methods/default/scout.h"
 
 #include "kernels/vector.h"
-#include "methods/escape.h"
-#include "methods/verdict.h"
+#include "methods/parts/iterate.h"
+#include "methods/parts/verdict.h"
 
 #define MOST_NEWTON_STEPS 500
 #define MOST_KINKS 8
@@ -13,7 +13,7 @@ static ol_status return_to_start(ol_run *run, bool *finite, ol_error *err) {
   run->here.evaluated = false;
   run->outcome = OL_RUNNING;
   OL_TRY(ol_run_evaluate(run, &run->here, err));
-  *finite = isfinite(run->here.f) && ol_all_finite(run->n, run->here.g);
+  *finite = ol_iterate_is_finite(run->n, &run->here);
   return OL_OK;
 }
 

@@ -1,6 +1,7 @@
-#include "methods/probe.h"
+#include "methods/default/probe.h"
 
 #include "kernels/vector.h"
+#include "methods/parts/iterate.h"
 
 /* Distances are relative to the typical sizes of the unknowns. */
 #define FARTHEST 64
@@ -17,8 +18,7 @@ typedef struct {
 static ol_status value_at(const ray *line, double distance, double *f, ol_error *err) {
   ol_run *run = line->run;
   ol_combine(run->n, 1, run->here.x, distance * line->scale, line->direction, run->trial.x);
-  if (run->prox && ol_prox_is_set(run->prox))
-    OL_TRY(ol_prox_apply(run->prox, run->trial.x, 1, err));
+  ol_run_project(run, run->trial.x);
   OL_TRY(ol_run_value(run, run->trial.x, f, err));
   if (!isfinite(*f))
     *f = INFINITY;

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "linalg/dense.h"
-#include "methods/progress.h"
+#include "methods/parts/progress.h"
 
 typedef struct {
   double damping; /* the first one, then the current one; NAN for the default */

@@ -1,6 +1,7 @@
-#include "methods/progress.h"
+#include "methods/parts/progress.h"
 
 #include "kernels/vector.h"
+#include "methods/parts/iterate.h"
 
 #include <stdlib.h>
 
@@ -102,8 +103,10 @@ ol_status ol_progress_judge(ol_run *run, const ol_progress *progress, ol_attempt
 
   trial->evaluated = false;
   OL_TRY(ol_run_evaluate(run, trial, err));
-  if (isfinite(trial->f) && ol_all_finite(run->n, trial->g))
+  if (ol_iterate_is_finite(run->n, trial))
     attempt->ratio = ratio_of(run, progress, attempt);
+  else if (trial->f == -INFINITY)
+    attempt->ratio = 1; /* the driver will call the problem unbounded */
   bool unresolved = attempt->predicted <= epsilon * fabs(run->here.f) &&
                     attempt->predicted <= 1e8 * epsilon * epsilon * progress->magnitude;
   if (!(attempt->ratio >= OL_ACCEPTABLE))

@@ -5,9 +5,9 @@
  *                                               Newton <-> BFGS, where Newton's model fails */
 #pragma once
 
-#include "methods/kinks.h"
-#include "methods/marquardt.h"
-#include "methods/scaled_newton.h"
+#include "methods/default/kinks.h"
+#include "methods/default/scaled_newton.h"
+#include "methods/parts/marquardt.h"
 
 enum { OL_SCOUT_NEVER, OL_SCOUT_FIRST_ORDER, OL_SCOUT_ALL };
 

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "linalg/subproblem.h"
-#include "methods/balanced.h"
+#include "methods/default/balanced.h"
 
 enum {
   OL_REGION_RELATIVE, /* each unknown may change by the same share of its size */

@@ -1,4 +1,4 @@
-#include "methods/hull.h"
+#include "methods/default/hull.h"
 
 #include "kernels/vector.h"
 

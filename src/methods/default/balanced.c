@@ -1,4 +1,4 @@
-#include "methods/balanced.h"
+#include "methods/default/balanced.h"
 
 #include "kernels/vector.h"
 

@@ -1,4 +1,4 @@
-#include "methods/verdict.h"
+#include "methods/parts/verdict.h"
 
 ol_status ol_is_strict_saddle(ol_run *run, bool *saddle, ol_error *err) {
   OL_TRY(ol_run_classify(run, &run->here, true, err));

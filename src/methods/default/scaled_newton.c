@@ -1,7 +1,7 @@
-#include "methods/scaled_newton.h"
+#include "methods/default/scaled_newton.h"
 
 #include "kernels/vector.h"
-#include "methods/escape.h"
+#include "methods/parts/iterate.h"
 
 /* The first radius, as a share of the size of x. Short first steps keep to the basin of the start.
  */
@@ -80,16 +80,18 @@ static void shape_region(const ol_run *run, ol_scaled_newton *method, const doub
     method->radius = FIRST_RADIUS * length_of(run->n, method, typical);
 }
 
-static void pose_subproblem(int64_t n, ol_scaled_newton *method) {
+/* False if scaling overflows. */
+static bool pose_subproblem(int64_t n, ol_scaled_newton *method) {
   const double *metric = method->metric;
   for (int64_t i = 0; i < n; i++) {
     for (int64_t j = 0; j < n; j++)
       method->matrix[i * n + j] = metric[i] > 0 && metric[j] > 0
-                                      ? method->model.hessian[i * n + j] / (metric[i] * metric[j])
+                                      ? method->model.hessian[i * n + j] / metric[i] / metric[j]
                                       : 0;
     method->gradient[i] = metric[i] > 0 ? method->model.gradient[i] / metric[i] : 0;
   }
   ol_subproblem_set_dense(method->subproblem, method->matrix, method->gradient);
+  return ol_all_finite(n * n, method->matrix) && ol_all_finite(n, method->gradient);
 }
 
 /* Puts the step's end in `trial`, cut to the variables' ranges, and predicts for what is left. */
@@ -124,7 +126,7 @@ static ol_status lengthen(ol_run *run, ol_scaled_newton *method, ol_error *err) 
     ol_combine(run->n, 1, run->here.x, stretch, method->model.newton, longer->x);
     longer->evaluated = false;
     OL_TRY(ol_run_evaluate(run, longer, err));
-    if (!(longer->f < run->trial.f && isfinite(longer->f) && ol_all_finite(run->n, longer->g)))
+    if (!(longer->f < run->trial.f && ol_iterate_is_finite(run->n, longer)))
       break;
     ol_iterate_copy(run->n, longer, &run->trial);
     ol_subtract(run->n, longer->x, run->here.x, method->step);
@@ -146,8 +148,8 @@ ol_status ol_scaled_newton_step(ol_run *run, ol_scaled_newton *method, ol_progre
     if (newton_length <= method->radius) {
       ol_copy(n, model->newton, method->step);
     } else {
-      if (!posed)
-        pose_subproblem(n, method);
+      if (!posed && !pose_subproblem(n, method))
+        return OL_OK;
       posed = true;
       ol_step solved;
       OL_TRY(ol_trust_region_step(method->subproblem, method->radius, method->step, &solved, err));
