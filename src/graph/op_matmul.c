@@ -1,6 +1,7 @@
 /* Matrix products. A MATMUL's inputs are matrices that BLAS can read in place. */
 #include "graph/build.h"
-#include "graph/op.h"
+#include "graph/pair.h"
+#include "linalg/matrix_vector.h"
 #include "linalg/product.h"
 
 /* Whether a matrix is stored by rows (dim 1) or by columns (dim 0), and the distance between. */
@@ -111,6 +112,10 @@ static void integer_product(const ol_window *left, const uint64_t *a, const ol_w
     }
 }
 
+static bool is_transposed(const ol_window *window, int64_t *distance) {
+  return !runs_along(window, 1, distance) && runs_along(window, 0, distance);
+}
+
 static ol_status run(const ol_step *step, ol_frame *frame, ol_error *err) {
   (void)err;
   const ol_window *left = &step->in[0].pattern.window, *right = &step->in[1].pattern.window;
@@ -121,11 +126,39 @@ static ol_status run(const ol_step *step, ol_frame *frame, ol_error *err) {
     return OL_OK;
   }
   int64_t lda, ldb, n = right->shape.dim[1];
-  bool transpose_a = !runs_along(left, 1, &lda) && runs_along(left, 0, &lda);
-  bool transpose_b = !runs_along(right, 1, &ldb) && runs_along(right, 0, &ldb);
+  bool transpose_a = is_transposed(left, &lda), transpose_b = is_transposed(right, &ldb);
   ol_gemm(step->out.dtype, transpose_a, transpose_b, left->shape.dim[0], n, left->shape.dim[1], a,
           lda, b, ldb, false, out, n);
   return OL_OK;
+}
+
+static bool add_side(const ol_window *left, const void *a, const ol_window *right, const void *b,
+                     void *out, ol_matrix_vector *job) {
+  int64_t lda, ldb, n = right->shape.dim[1];
+  bool transpose_a = is_transposed(left, &lda), transpose_b = is_transposed(right, &ldb);
+  return ol_as_side(transpose_a, transpose_b, left->shape.dim[0], n, left->shape.dim[1], a, lda, b,
+                    ldb, out, n, job);
+}
+
+ol_side ol_side_of(const ol_graph *g, ol_id id, int64_t matrix[3]) {
+  const ol_node *node = &g->nodes[id];
+  const ol_id *a = &node->in[0], *b = &node->in[1]; /* their addresses stand in for the data's */
+  ol_matrix_vector job = {0};
+  if (node->op != OL_MATMUL || node->dtype == OL_INT64 ||
+      !add_side(&ol_pattern_of(g, *a)->window, a, &ol_pattern_of(g, *b)->window, b, NULL, &job))
+    return OL_NO_SIDE;
+  matrix[0] = ol_root_of(g, *(const ol_id *)job.matrix, &matrix[1]) | job.columns << 32;
+  matrix[2] = job.rows | job.ld << 32;
+  return job.right ? OL_RIGHT_SIDE : OL_LEFT_SIDE;
+}
+
+void ol_run_pair(const ol_step steps[2], const ol_frame *frame) {
+  ol_matrix_vector job = {0};
+  for (const ol_step *step = steps; step < steps + 2; step++)
+    add_side(&step->in[0].pattern.window, ol_address(frame, step->in[0].place),
+             &step->in[1].pattern.window, ol_address(frame, step->in[1].place),
+             ol_address(frame, step->out.place), &job);
+  ol_multiply_sides(steps->out.dtype, &job);
 }
 
 static double work(const ol_graph *g, ol_id id) {

@@ -1,6 +1,8 @@
 /* Running a plan. planner.h makes one. */
 #include "graph/plan.h"
 
+#include "graph/pair.h"
+
 void ol_plan_free(ol_plan *plan) {
   for (int i = 0; i < plan->lane_count; i++)
     ol_frame_free(&plan->lanes[i]);
@@ -37,6 +39,8 @@ ol_status ol_plan_run(const ol_plan *plan, ol_stage_of_node stage, ol_frame *lan
       OL_TRY(ol_sweep_run(task->detail, lane, err));
     else if (task->kind == OL_RUN_STEP)
       OL_TRY(ol_op_row(step->op)->run(step, lane, err));
+    else if (task->kind == OL_RUN_PAIR)
+      ol_run_pair(step, lane);
     else
       ol_run_scalars(plan->scalar_code + task->first, task->count, plan->indices, lane);
   }

@@ -6,9 +6,9 @@
 #include "graph/sweep.h"
 
 typedef struct {
-  enum { OL_RUN_SWEEP, OL_RUN_STEP, OL_RUN_SCALARS } kind;
+  enum { OL_RUN_SWEEP, OL_RUN_STEP, OL_RUN_PAIR, OL_RUN_SCALARS } kind;
   int32_t first, count; /* in `scalar_code` */
-  const void *detail;   /* an ol_sweep or an ol_step */
+  const void *detail;   /* an ol_sweep, an ol_step, or two of those */
 } ol_plan_task;
 
 /* A leaf whose value comes from the recording. */

@@ -2,6 +2,7 @@
 #include "graph/planner.h"
 
 #include "graph/build.h"
+#include "graph/pair.h"
 
 struct ol_gap {
   int64_t offset, bytes;
@@ -64,16 +65,36 @@ void ol_add_task(ol_planner *p, ol_plan_task task) {
     p->plan->tasks[p->task_count++] = task;
 }
 
+/* One step, or the two of a pair. */
+static void emit_steps(ol_planner *p, const ol_id *ids, int count) {
+  ol_step *steps = ol_pool_take_raw(&p->plan->pool, count, sizeof *steps);
+  for (int i = 0; steps && i < count; i++)
+    ol_make_step(&p->locator, ids[i], &p->plan->pool, &steps[i]);
+  ol_add_task(p, (ol_plan_task){.kind = count == 2 ? OL_RUN_PAIR : OL_RUN_STEP, .detail = steps});
+}
+
+/* Products wait in `members` for one on the other side. */
+static void emit_sides(ol_planner *p, const ol_group *group) {
+  int64_t matrix[3];
+  int32_t waiting = 0;
+  for (ol_id id = group->first; id; id = p->nodes[id].next)
+    if (waiting && ol_side_of(p->g, id, matrix) != ol_side_of(p->g, p->members[0], matrix))
+      emit_steps(p, (ol_id[]){p->members[--waiting], id}, 2);
+    else
+      p->members[waiting++] = id;
+  while (waiting)
+    emit_steps(p, &p->members[--waiting], 1);
+}
+
 static void emit_group(ol_planner *p, const ol_group *group) {
   if (group->kind == OL_GROUP_SWEEP) {
     ol_emit_sweep(p, group);
-  } else if (group->kind != OL_GROUP_STEP) {
-    ol_emit_scalars(p, group);
+  } else if (group->kind == OL_GROUP_SIDES) {
+    emit_sides(p, group);
+  } else if (group->kind == OL_GROUP_STEP) {
+    emit_steps(p, &group->first, 1);
   } else {
-    ol_step *step = ol_pool_take_raw(&p->plan->pool, 1, sizeof *step);
-    if (step)
-      ol_make_step(&p->locator, group->first, &p->plan->pool, step);
-    ol_add_task(p, (ol_plan_task){.kind = OL_RUN_STEP, .detail = step});
+    ol_emit_scalars(p, group);
   }
   for (ol_id id = group->first; id; id = p->nodes[id].next)
     p->plan->stage_work[group->stage] += ol_work_of(p->g, id);

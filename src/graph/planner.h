@@ -9,6 +9,7 @@
 typedef struct {
   enum {
     OL_GROUP_STEP,   /* one node */
+    OL_GROUP_SIDES,  /* products of one matrix with vectors: see pair.h */
     OL_GROUP_SWEEP,  /* elementwise nodes and sums, of one size and type */
     OL_GROUP_BATCH,  /* scalars of one operation, whose operands come from the same groups */
     OL_GROUP_CHAINS, /* long sums of scalars */

@@ -1,4 +1,5 @@
 /* Drops dead nodes, and sorts the rest into groups that each run as early as they can. */
+#include "graph/pair.h"
 #include "graph/planner.h"
 
 #include <stddef.h>
@@ -141,6 +142,8 @@ static ol_group describe_group(const ol_planner *p, ol_id id) {
     group.kind = OL_GROUP_SWEEP;
     group.key[0] = sweep_size(g, id);
     group.key[1] = node->dtype;
+  } else if (ol_side_of(g, id, group.key) != OL_NO_SIDE) {
+    group.kind = OL_GROUP_SIDES;
   }
   return group;
 }

@@ -2,6 +2,7 @@
 
 #include "core/memory.h"
 #include "core/threads.h"
+#include "linalg/matrix_vector.h"
 
 #include <cblas.h>
 #include <string.h>
@@ -123,11 +124,35 @@ static void multiply_share(void *context, int64_t first, int64_t last, int worke
   multiply(&share);
 }
 
+bool ol_as_side(bool transpose_a, bool transpose_b, int64_t m, int64_t n, int64_t k, const void *a,
+                int64_t lda, const void *b, int64_t ldb, void *c, int64_t ldc,
+                ol_matrix_vector *job) {
+  if (m != 1 && (n != 1 || ldc > 1))
+    return false;
+  operand first = operand_of(a, lda, transpose_a), second = operand_of(b, ldb, transpose_b);
+  operand matrix = m == 1 ? flipped(second) : first, vector = m == 1 ? flipped(first) : second;
+  int64_t rows = matrix.transposed ? k : m * n, columns = matrix.transposed ? m * n : k;
+  if (vector.down != 1 || !ol_suits_both_sides(rows, columns))
+    return false;
+  job->matrix = matrix.data;
+  job->rows = rows;
+  job->columns = columns;
+  job->ld = m == 1 ? ldb : lda;
+  *(matrix.transposed ? &job->left : &job->right) = vector.data;
+  *(matrix.transposed ? &job->left_times : &job->times_right) = c;
+  return true;
+}
+
 void ol_gemm(ol_dtype dtype, bool transpose_a, bool transpose_b, int64_t m, int64_t n, int64_t k,
              const void *a, int64_t lda, const void *b, int64_t ldb, bool accumulate, void *c,
              int64_t ldc) {
   if (m == 0 || n == 0)
     return;
+  ol_matrix_vector job = {0};
+  if (!accumulate && ol_as_side(transpose_a, transpose_b, m, n, k, a, lda, b, ldb, c, ldc, &job)) {
+    ol_multiply_sides(dtype, &job);
+    return;
+  }
   product p = {.single = dtype == OL_FLOAT32,
                .accumulate = accumulate,
                .item = (int64_t)ol_dtype_size(dtype),

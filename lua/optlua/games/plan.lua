@@ -149,8 +149,9 @@ return function(game, start, given)
 
   local x = seat_of(rules, options, "x", options.lr)
   local y = seat_of(rules, options, "y", options.lr_y or options.lr)
-  if not (x.lr or x.optimizer) ~= not (y.lr or y.optimizer) then
-    local missing = (x.lr or x.optimizer) and "y needs `lr_y`" or "x needs `lr`"
+  local x_steps, y_steps = (x.lr or x.optimizer) ~= nil, (y.lr or y.optimizer) ~= nil
+  if x_steps ~= y_steps then
+    local missing = x_steps and "y needs `lr_y`" or "x needs `lr`"
     fail(("one player has a step length and the other none: %s or an optimizer"):format(missing))
   end
   x.start, y.start = start.x, start.y

@@ -17,7 +17,7 @@ local ol = {}
 ---@field x_loss? fun(x: any, y: any, ...: any): number What x descends in place of the payoff.
 ---@field x_optimizer? optlua.OptimizerOptions Takes x's steps. Its `lr` defaults to the game's, and then to its method's.
 ---@field y_optimizer? optlua.OptimizerOptions The same for y, which it moves uphill.
----@field tol? number Stop when the norm of both players' gradients (of their gradient mapping, under sets) is this small. With 0, the run takes its whole budget. Default: as accurate as the arithmetic allows.
+---@field tol? number Stop when the norm of both gradients (the gradient mapping, under sets) is this small. With 0, the run takes its whole budget. Default: as accurate as the arithmetic allows.
 ---@field output? "last"|"average"|"random"|"best" The pair to return; the best has the smallest gradient. Default "last".
 ---@field metrics? table<string, fun(x: any, y: any): number> More columns for the history.
 ---@field record_x? boolean Keep the iterates and their means in the history. Default: true if each player has up to 3 unknowns.
