@@ -71,6 +71,19 @@ ol_status ol_write_file(const char *path, ol_writer *writer, const void *content
   return ol_blame(path, replace(path, writer, content, err), err);
 }
 
+static ol_status decline(FILE *file, const void *content, ol_error *err) {
+  (void)file, (void)content;
+  return ol_fail(err, OL_INTERRUPTED, "only a trial");
+}
+
+ol_status ol_check_writable(const char *path, ol_error *err) {
+  struct stat old;
+  if (stat(path, &old) == 0 && S_ISFIFO(old.st_mode))
+    return OL_OK; /* opening and closing it would end its reader's input */
+  ol_status status = ol_write_file(path, decline, NULL, err);
+  return status == OL_INTERRUPTED ? OL_OK : status;
+}
+
 typedef struct {
   const void *bytes;
   size_t size;

@@ -14,3 +14,6 @@ typedef ol_status ol_writer(FILE *file, const void *content, ol_error *err);
 ol_status ol_write_file(const char *path, ol_writer *writer, const void *content, ol_error *err);
 
 ol_status ol_write_bytes(const char *path, const void *bytes, size_t size, ol_error *err);
+
+/* Fails as ol_write_file would before its first byte, and leaves everything as it was. */
+ol_status ol_check_writable(const char *path, ol_error *err);

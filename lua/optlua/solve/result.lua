@@ -108,7 +108,16 @@ local function describe(r)
   return table.concat(lines, "\n")
 end
 
-M.methods = {}
+---@class optlua.Result
+local Result = {}
+
+---Draws the run's history. For a stochastic method, give the run `record = "epoch"`.
+---@param options? optlua.CurveOptions
+function Result:plot(options)
+  require("optlua.plot.convergence").of_result(self, options)
+end
+
+M.methods = Result
 
 function M.methods.gap(r)
   return require("optlua.games.result").gap(r)

@@ -1,7 +1,7 @@
 -- Reads a table of options by a description of each.
 local internal = require("optlua.core").internal
 
----Each kind's test and its wording. Other kinds are names of Lua types.
+---Each kind's test and its wording. Other kinds name Lua types: "string or number".
 local kinds = {
   weight = {
     function(value)
@@ -28,7 +28,8 @@ local function mismatch(kind, value)
   if kinds[kind] then
     return not kinds[kind][1](value) and kinds[kind][2] or nil
   end
-  return kind ~= "any" and type(value) ~= kind and "a " .. kind or nil
+  local matches = kind == "any" or (" " .. kind .. " "):find(" " .. type(value) .. " ", 1, true)
+  return not matches and "a " .. kind:gsub("userdata", "tensor") or nil
 end
 
 local function refuse_unknown(caller, key, described)

@@ -59,6 +59,7 @@ local ol = {}
 ---@field point? optlua.Classification What `ol.classify` says of `x`, if the run converged.
 ---@field method string
 ---@field iterations integer
+---@field epochs number `evals.samples`, in units of one whole gradient.
 ---@field evals optlua.Evals
 ---@field seconds number
 ---@field history optlua.History Without `record`, thinned to at most about 2,000 rows.

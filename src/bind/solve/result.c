@@ -108,6 +108,7 @@ void olb_push_result(lua_State *L, olb_solver *solver) {
   set_verdict(L, &driver->run);
   set_string(L, "method", driver->method->name);
   set_integer(L, "iterations", driver->run.iteration);
+  set_number(L, "epochs", (double)result.evals.samples / (double)ol_epoch_size(problem));
   set_number(L, "seconds", ol_driver_seconds(driver));
   push_evals(L, &result.evals);
   lua_setfield(L, -2, "evals");

@@ -1,0 +1,76 @@
+-- Numbers and text as plots and tables take them.
+local internal = require("optlua.core").internal
+
+local M = {}
+
+---@param value any
+---@return boolean
+function M.is_tensor(value)
+  return type(value) == "userdata" and (getmetatable(value) or {}).__name == "tensor"
+end
+
+---@param value any
+---@return boolean
+function M.is_finite(value)
+  return type(value) == "number" and value - value == 0
+end
+
+---@param value any A vector, or a list of numbers.
+---@param what string Names it in an error.
+---@return number[]
+function M.numbers(value, what)
+  local list = M.is_tensor(value) and value:totable() or value
+  if type(list) ~= "table" or #list == 0 and next(list) then
+    internal.fail(("%s must be a vector or a list of numbers, got a %s"):format(what, type(list)))
+  end
+  for i = 1, #list do
+    if type(list[i]) ~= "number" then
+      internal.fail(("%s must hold numbers, but entry %d is a %s"):format(what, i, type(list[i])))
+    end
+  end
+  return list
+end
+
+---Interpolates as NumPy's `quantile` does, and takes infinite entries too.
+---@param sorted number[]
+---@param share number From 0 to 1.
+---@return number
+function M.quantile(sorted, share)
+  local position = 1 + share * (#sorted - 1)
+  local below, above = sorted[math.floor(position)], sorted[math.ceil(position)]
+  local weight = position % 1
+  return below == above and below or (1 - weight) * below + weight * above
+end
+
+---With a decimal point, whatever the locale.
+---@param number number
+---@param digits integer
+---@return string
+function M.spell(number, digits)
+  return number ~= number and "nan" or (("%." .. digits .. "g"):format(number):gsub(",", "."))
+end
+
+---Rounded to `digits`, as an axis shows it: 1200 and 1e-5.
+---@param number number
+---@param digits integer
+---@return string
+function M.brief(number, digits)
+  local rounded = tonumber(M.spell(number, digits)) or number
+  return (M.spell(rounded, math.max(digits, 6)):gsub("e%+?(%-?)0*", "e%1"))
+end
+
+---Valid UTF-8 on one line: what XML and terminals can show as it is.
+---@param label any
+---@return string
+function M.printable(label)
+  local text, pieces, from = tostring(label), {}, 1
+  repeat
+    local _, invalid = utf8.len(text, from)
+    pieces[#pieces + 1] = text:sub(from, (invalid or 0) - 1)
+    from = invalid and invalid + 1
+  until not from
+  text = table.concat(pieces, "\u{FFFD}"):gsub("\xEF\xBF[\xBE\xBF]", "\u{FFFD}")
+  return (text:gsub("[\0-\31\127]", " "):gsub("\xC2[\x80-\x9F]", " "))
+end
+
+return M
