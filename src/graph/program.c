@@ -11,6 +11,7 @@ static const size_t IDLE_BYTES = (size_t)64 << 20;
 ol_id ol_answer(ol_graph *g, const ol_ports *ports, ol_request request, ol_id u, ol_id v) {
   switch (request) {
   case OL_ASK_GRADIENT:
+  case OL_ASK_SLOPE:
     return ol_gradient_node(g, ports->value, ports->x);
   case OL_ASK_OUTPUT:
     return ports->output;

@@ -8,6 +8,7 @@
 typedef enum {
   OL_ASK_VALUE,    /* f */
   OL_ASK_GRADIENT, /* f and its gradient */
+  OL_ASK_SLOPE,    /* the gradient alone, which may cost much less */
   OL_ASK_OUTPUT,   /* r */
   OL_ASK_HVP,      /* H u */
   OL_ASK_THIRD,    /* T(u, v, .) */

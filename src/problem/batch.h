@@ -13,6 +13,10 @@ struct ol_batch {
 
 static inline bool ol_has_batches(const ol_problem *problem) { return problem->kind->batch; }
 
+static inline bool ol_is_stream(const ol_problem *problem) {
+  return ol_has_batches(problem) && problem->rows == 0;
+}
+
 /* Gives a batch's mean loss, without the l2 term, as a problem that answers until `problem` is
  * next asked anything. */
 static inline ol_status ol_select_batch(ol_problem *problem, const ol_batch *batch,

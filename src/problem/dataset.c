@@ -84,8 +84,8 @@ ol_status ol_dataset_add(ol_dataset *set, const char *name, const ol_tensor *ten
                          ol_sparse *sparse, ol_error *err) {
   ol_shape shape =
       sparse ? *OL_MATRIX_SHAPE(sparse->rows, sparse->columns) : *ol_tensor_shape(tensor);
-  if (set->count == OL_MAX_DATA)
-    return ol_fail(err, OL_INVALID, "the data may hold at most %d tensors", OL_MAX_DATA);
+  if (set->count == OL_MAX_FIELDS)
+    return ol_fail(err, OL_INVALID, "the data may hold at most %d tensors", OL_MAX_FIELDS);
   if (shape.rank == 0 || shape.dim[0] == 0)
     return ol_fail(err, OL_INVALID, "%s has no rows", name);
   if (set->count > 0 && shape.dim[0] != set->rows)

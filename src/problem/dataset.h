@@ -2,9 +2,11 @@
  * writes to the user's tensors, and copies nothing that is dense already. */
 #pragma once
 
+#include "core/memory.h"
 #include "core/sparse.h"
 #include "core/tensor.h"
-#include "graph/op.h"
+
+enum { OL_MAX_FIELDS = 16 };
 
 typedef struct {
   char name[16];     /* as errors call it */
@@ -22,7 +24,7 @@ typedef struct {
 typedef struct ol_dataset {
   int64_t rows;
   int count;
-  ol_field fields[OL_MAX_DATA];
+  ol_field fields[OL_MAX_FIELDS];
   uint64_t version;    /* grows whenever a field's values change */
   uint64_t selections; /* numbers the choices of rows that were made from it */
 } ol_dataset;

@@ -66,6 +66,7 @@ struct ol_problem {
   double work;             /* roughly the element operations in one value; 0 if unknown */
   double hessian_work;     /* the same in one Hessian, if structure makes it cheap; otherwise 0 */
   bool convex;             /* known to be, so that it has no saddles */
+  bool estimated;          /* its values are a fixed sample's, in place of an expectation */
   ol_evals evals;
   ol_pool scratch; /* for the stand-ins; freed by ol_problem_release */
   double *differences, *held_hessian;

@@ -90,7 +90,7 @@ const char *ol_terms_why_not_replayed(const ol_terms *terms) {
 }
 
 void ol_terms_release(ol_terms *terms) {
-  for (int i = 0; i < OL_MAX_DATA; i++) {
+  for (int i = 0; i < OL_MAX_FIELDS; i++) {
     ol_free(terms->gathered[i]);
     ol_free(terms->sparse[i].start);
     ol_free(terms->sparse[i].column);

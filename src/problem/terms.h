@@ -6,7 +6,7 @@
 
 /* For each field, the first of its chosen rows, or an ol_sparse of them. */
 typedef struct {
-  const void *data[OL_MAX_DATA];
+  const void *data[OL_MAX_FIELDS];
   uint64_t stamp; /* differs whenever they do */
 } ol_shown;
 
@@ -28,8 +28,8 @@ struct ol_terms {
   ol_shown shown;
   ol_rows range; /* what is shown, if that is a range; else its count is 0 */
   uint64_t version;
-  char *gathered[OL_MAX_DATA];
-  ol_sparse sparse[OL_MAX_DATA];
+  char *gathered[OL_MAX_FIELDS];
+  ol_sparse sparse[OL_MAX_FIELDS];
 };
 
 /* Gives the loss of `rows`, which answers for them until the next call. */

@@ -2,6 +2,8 @@
 
 #include "kernels/vector.h"
 
+#include <math.h>
+
 const char *const ol_history_names[OL_HISTORY_COLUMNS] = {"iteration", "samples",   "seconds",
                                                           "value",     "grad_norm", "batch_value"};
 
@@ -32,6 +34,15 @@ void ol_history_keep(ol_history *history) {
   history->kept.stride = ol_max(ol_history_latest(history) / (history->kept.count - 1), 1);
 }
 
+ol_status ol_history_note_loss(ol_history *history, int64_t step, double loss, ol_error *err) {
+  OL_TRY(ol_reserve(&history->losses, step + 1, sizeof loss, err));
+  while (history->loss_count < step)
+    history->losses[history->loss_count++] = NAN;
+  history->losses[step] = loss;
+  history->loss_count = step + 1;
+  return OL_OK;
+}
+
 int64_t ol_history_latest(const ol_history *history) {
   int64_t count = history->kept.count;
   return count ? (int64_t)history->rows[(count - 1) * history->width + OL_HISTORY_ITERATION] : -1;
@@ -39,5 +50,6 @@ int64_t ol_history_latest(const ol_history *history) {
 
 void ol_history_release(ol_history *history) {
   ol_free(history->rows);
-  history->rows = NULL;
+  ol_free(history->losses);
+  history->rows = history->losses = NULL;
 }

@@ -25,6 +25,8 @@ typedef struct {
     int64_t count;
     int64_t stride; /* iterations from one thinned row to the next */
   } kept;
+  double *losses; /* of a run on a stream: each step's, before its update; never thinned */
+  int64_t loss_count;
 } ol_history;
 
 ol_status ol_history_start(ol_history *history, int64_t width, bool thinned, int64_t max_iter,
@@ -33,6 +35,9 @@ ol_status ol_history_start(ol_history *history, int64_t width, bool thinned, int
 /* Room for the row after the last. It counts only once ol_history_keep is called. */
 ol_status ol_history_draft(ol_history *history, double **row, ol_error *err);
 void ol_history_keep(ol_history *history);
+
+/* `step` counts from 0. Steps that were passed over get NaN. */
+ol_status ol_history_note_loss(ol_history *history, int64_t step, double loss, ol_error *err);
 
 /* The iteration of the last row, or -1. */
 int64_t ol_history_latest(const ol_history *history);

@@ -39,6 +39,8 @@ enum {
   OL_HOLDS_ITERATE = 1 << 7,
   /* With tol = 0 it runs its whole budget, even where the gradient is 0. */
   OL_FIXED_STEP = 1 << 8,
+  /* It steps on the batches of a finite sum or a stream. */
+  OL_TAKES_BATCHES = 1 << 15,
   /* The oracle's gradient is a game's field: nothing is unbounded below, or classified. */
   OL_MINIMAX = 1 << 9
 };
@@ -64,7 +66,8 @@ typedef struct ol_method {
   /* Drops what earlier steps taught it, after another stage has moved the point. May be NULL. */
   void (*forget)(ol_run *run, void *self);
   /* Under OL_HOLDS_ITERATE: writes the iterate to `x`, and changes no state. Such a method counts
-   * its steps with ol_run_count_steps. */
+   * its steps with ol_run_count_steps, keeps an earlier iterate in `trial.x` for a run that
+   * diverges, and may leave `estimate` to be written here. */
   void (*read_x)(const ol_run *run, const void *self, double *x);
   /* Frees what is not from the run's pool; also for stages, and after a failed `start`. */
   void (*release)(void *self);

@@ -125,12 +125,8 @@ static ol_status choose_point(ol_driver *driver, const ol_iterate *last, const o
   if (run->iteration == 0)
     return OL_OK;
   *point = &driver->report;
-  if (!(run->flags & OL_HOLDS_ITERATE)) {
-    OL_TRY(ol_driver_look_at(driver, run->trial.x, err));
-    if (is_finite(run, *point))
-      return OL_OK;
-  }
-  return ol_driver_look_at(driver, run->x0, err);
+  OL_TRY(ol_driver_look_at(driver, run->trial.x, err));
+  return is_finite(run, *point) ? OL_OK : ol_driver_look_at(driver, run->x0, err);
 }
 
 /* Off the counters, so that they compare methods and not their certificates. */

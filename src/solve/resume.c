@@ -27,6 +27,9 @@ ol_status ol_driver_add_state(ol_driver *driver, ol_bundle *bundle, ol_error *er
   OL_TRY(ol_bundle_add_data(bundle, "history", OL_FLOAT64,
                             OL_MATRIX_SHAPE(history->kept.count, history->width), history->rows,
                             err));
+  if (history->loss_count > 0)
+    OL_TRY(ol_bundle_add_data(bundle, "losses", OL_FLOAT64, OL_VECTOR_SHAPE(history->loss_count),
+                              history->losses, err));
   /* A run that a budget or a callback ended may go on. */
   bool over = run->outcome != OL_RUNNING && run->outcome != OL_BUDGET && run->outcome != OL_STOPPED;
   memset(&driver->saved, 0, sizeof driver->saved);
@@ -73,15 +76,22 @@ ol_status ol_driver_restore(ol_driver *driver, const ol_bundle *bundle, const ch
                             ol_error *err) {
   ol_run *run = &driver->run;
   ol_history *history = &driver->history;
-  const ol_tensor *kept, *rows;
+  const ol_tensor *kept, *rows, *losses = NULL;
   OL_TRY(check_problem(driver, bundle, path, err));
   OL_TRY(ol_checkpoint_find(bundle, path, "run.history_kept", OL_INT64, 2, &kept, err));
   int64_t count = ol_min(ol_max(*(const int64_t *)ol_tensor_data(kept), 0), INT32_MAX);
   OL_TRY(
       ol_checkpoint_find(bundle, path, "history", OL_FLOAT64, count * history->width, &rows, err));
   OL_TRY(ol_reserve(&history->rows, ol_tensor_size(rows), sizeof(double), err));
+  if (ol_bundle_find(bundle, "losses")) {
+    OL_TRY(ol_checkpoint_find(bundle, path, "losses", OL_FLOAT64, -1, &losses, err));
+    OL_TRY(ol_reserve(&history->losses, ol_tensor_size(losses) + 1, sizeof(double), err));
+  }
   OL_TRY(ol_checkpoint_restore_state(bundle, path, &driver->state, err));
 
+  history->loss_count = losses ? ol_tensor_size(losses) : 0;
+  if (losses)
+    ol_copy(history->loss_count, ol_tensor_data(losses), history->losses);
   ol_copy(ol_tensor_size(rows), ol_tensor_data(rows), history->rows);
   run->here.evaluated = driver->saved.evaluated;
   run->trial.evaluated = run->classified = false;

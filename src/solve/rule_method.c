@@ -3,15 +3,20 @@
 #include "solve/driver.h"
 
 ol_status ol_rule_method_start(ol_run *run, void *self, ol_error *err) {
-
   ol_rule_method *method = self;
   ol_driver *driver = ol_driver_of(run);
+  /* At a constrained minimum m is not 0, so the gradient would be taken elsewhere. */
+  if (method->updater.lookahead && run->prox)
+    return ol_fail(err, OL_INVALID, "`lookahead` cannot honor a prox or set; leave it out");
+  if ((driver->starting->flags & OL_TAKES_BATCHES) && ol_has_batches(run->problem)) {
+    method->batches = ol_pool_take(&run->pool, 1, sizeof *method->batches);
+    OL_TRY(ol_pool_check(&run->pool, err));
+    return ol_batch_steps_start(method->batches, run, &method->updater, driver->starting->rule,
+                                err);
+  }
   ol_updater_start(&method->updater, driver->starting->rule, run->n, OL_FLOAT64, run->prox != NULL,
                    &driver->state);
   if (method->updater.lookahead) {
-    /* At a constrained minimum m is not 0, so the gradient would be taken elsewhere. */
-    if (run->prox)
-      return ol_fail(err, OL_INVALID, "`lookahead` cannot honor a prox or set; leave it out");
     run->flags |= OL_OWN_GRADIENTS | OL_EVALUATES_ITSELF;
     method->ahead.x = ol_pool_doubles(&run->pool, run->n);
     ol_run_state(run, "estimate", OL_FLOAT64, run->n, &method->ahead.g);
@@ -20,8 +25,15 @@ ol_status ol_rule_method_start(ol_run *run, void *self, ol_error *err) {
   return OL_OK;
 }
 
+void ol_rule_method_read_x(const ol_run *run, const void *self, double *x) {
+  (void)run;
+  ol_batch_steps_read(((const ol_rule_method *)self)->batches, x);
+}
+
 ol_status ol_rule_method_step(ol_run *run, void *self, ol_error *err) {
   ol_rule_method *method = self;
+  if (method->batches)
+    return ol_batch_steps_take(method->batches, run, err);
   ol_updater *updater = &method->updater;
   const ol_iterate *source = updater->lookahead ? &method->ahead : &run->here;
   double lr;

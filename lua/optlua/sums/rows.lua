@@ -1,4 +1,5 @@
 -- The data of a finite sum.
+local ol = require "optlua"
 local internal = require("optlua.core").internal
 
 local M = {}
@@ -11,6 +12,23 @@ function M.attach(problem, data, names)
   problem.data = table.move(data, 1, #names, 1, {})
   problem._rows, problem._block = internal.dataset(problem.data, names)
   problem.n = #problem.data[1]
+end
+
+---Checks a matrix of features.
+---@param A any
+---@param columns? integer The number that it must have.
+---@return optlua.Tensor|optlua.Sparse
+function M.matrix(A, columns)
+  A = type(A) == "table" and ol.tensor(A) or A
+  local shape = internal.shape_of(A)
+  if not shape or #shape ~= 2 then
+    local got = shape and "the shape {" .. table.concat(shape, ", ") .. "}" or type(A)
+    internal.fail("A must be a matrix with a row for each example, got " .. got)
+  elseif columns and shape[2] ~= columns then
+    local advice = "ol.load_libsvm takes the option `features`"
+    internal.fail(("A has %d columns, but the model has %d (%s)"):format(shape[2], columns, advice))
+  end
+  return A
 end
 
 ---The mean over all rows, in blocks, so that little memory is needed.

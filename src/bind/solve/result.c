@@ -1,6 +1,7 @@
 /* A run's result as a Lua table. */
 #include "bind/curvature/classification.h"
 #include "bind/solve/solver.h"
+#include "bind/sums/stream.h"
 #include "core/interrupt.h"
 
 void olb_push_library(lua_State *L, const char *module, const char *member) {
@@ -85,6 +86,31 @@ static void set_verdict(lua_State *L, const ol_run *run) {
   set_boolean(L, "converged", run->outcome == OL_CONVERGED);
   set_string(L, "reason", running ? "paused" : run->reason);
   set_string(L, "message", running ? "the run has not ended, and can go on" : run->message);
+  if (!run->problem->estimated)
+    return;
+  set_boolean(L, "estimated", true);
+  lua_getfield(L, -1, "message");
+  lua_pushliteral(L, "; the value and gradient are estimates from a fixed sample");
+  lua_concat(L, 2);
+  lua_setfield(L, -2, "message");
+}
+
+/* The stream is inherited, so that all of the table's own fields are plain data. */
+static void push_online(lua_State *L, const ol_driver *driver) {
+  const ol_run *run = &driver->run;
+  lua_createtable(L, 0, 3);
+  olb_push_doubles(L, OL_VECTOR_SHAPE(driver->history.loss_count), driver->history.losses);
+  lua_setfield(L, -2, "losses");
+  set_integer(L, "seed", run->settings.seed);
+  set_integer(L, "batch", ol_max(run->settings.batch, 1));
+  lua_createtable(L, 0, 1);
+  lua_createtable(L, 0, 2);
+  olb_push_stream(L, run->problem);
+  lua_setfield(L, -2, "problem");
+  olb_push_kept(L, (const olb_solver *)driver, "set");
+  lua_setfield(L, -2, "set");
+  lua_setfield(L, -2, "__index");
+  lua_setmetatable(L, -2);
 }
 
 void olb_push_result(lua_State *L, olb_solver *solver) {
@@ -114,6 +140,10 @@ void olb_push_result(lua_State *L, olb_solver *solver) {
   lua_setfield(L, -2, "evals");
   push_history(L, solver, result.history_rows);
   lua_setfield(L, -2, "history");
+  if (driver->history.loss_count > 0) {
+    push_online(L, driver);
+    lua_setfield(L, -2, "online");
+  }
   if (result.classification) {
     olb_push_classification(L, solver->layout, result.classification);
     lua_setfield(L, -2, "point");

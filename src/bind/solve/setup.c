@@ -143,6 +143,8 @@ static void read_problem(lua_State *L, olb_solver *solver, int problem, int x0, 
   run->prox = olb_push_prox_option(L, options, problem, layout, run->problem->intercepts);
   olb_keep(L, solver, "prox");
   olb_keep(L, solver, "layout");
+  olb_push_option(L, options, "set");
+  olb_keep(L, solver, "set");
 }
 
 static int push_field(lua_State *L, int table, const char *name) {

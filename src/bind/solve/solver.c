@@ -59,6 +59,11 @@ static void push_player(lua_State *L, olb_solver *solver, const char *name) {
   lua_getfield(L, -1, name);
 }
 
+static const double *estimate_of(ol_driver *driver) {
+  ol_driver_x(driver); /* which brings a held estimate up to date */
+  return driver->run.estimate ? driver->run.estimate : driver->run.trial.g;
+}
+
 static int l_index(lua_State *L) {
   olb_solver *solver = olb_check_object(L, 1, &olb_solver_class);
   const ol_run *run = &solver->driver.run;
@@ -70,7 +75,7 @@ static int l_index(lua_State *L) {
   else if (strcmp(key, "x") == 0)
     olb_push_point(L, solver->layout, OL_FLOAT64, ol_driver_x(&solver->driver));
   else if (strcmp(key, "estimate") == 0 && run->iteration > 0)
-    olb_push_point(L, solver->layout, OL_FLOAT64, run->estimate ? run->estimate : run->trial.g);
+    olb_push_point(L, solver->layout, OL_FLOAT64, estimate_of(&solver->driver));
   else
     lua_getfield(L, lua_upvalueindex(1), key);
   return 1;

@@ -72,7 +72,11 @@ static ol_status call_user(ol_run *run, olb_user_run *self, lua_CFunction body, 
 
 static ol_status user_start(ol_run *run, void *state, ol_error *err) {
   olb_user_run *self = state;
-  if (run->problem->rows == 0)
+  if (ol_has_batches(run->problem))
+    ol_sampler_start(&self->sampler, run, OL_SHUFFLE);
+  if (ol_has_batches(run->problem) && (run->flags & OL_TAKES_BATCHES))
+    ol_run_default_epochs(run, OL_DEFAULT_EPOCHS);
+  else
     run->flags |= OL_EVALUATES_ITSELF;
   *self->rng = ol_rng_split(run->rng, 1);
   ol_run_keep(run, "rng", OL_INT64, OL_RNG_WORDS, self->rng);
@@ -152,6 +156,7 @@ static int l_define_method(lua_State *L) {
     lua_pop(L, 1);
   }
   int takes = is_set_in(L, DEFINITION, "proximal") ? OL_TAKES_PROX | OL_TAKES_SET : 0;
+  takes |= is_set_in(L, DEFINITION, "stochastic") ? OL_TAKES_BATCHES : 0;
   made->method = (ol_method){.name = name,
                              .flags = OL_OWN_GRADIENTS | OL_FIXED_STEP | takes,
                              .options = made->options,

@@ -41,11 +41,6 @@ static inquiry begin_inquiry(lua_State *L) {
   return (inquiry){&driver->run, driver->self, driver->scratch};
 }
 
-static void refuse_rows(lua_State *L, int index) {
-  if (!lua_isnil(L, index))
-    olb_error(L, "this problem has no rows to choose from");
-}
-
 static double *push_vector(lua_State *L, int64_t n) {
   return ol_tensor_data(olb_new_tensor(L, OL_FLOAT64, OL_VECTOR_SHAPE(n)));
 }
@@ -60,11 +55,39 @@ static double *push_vector(lua_State *L, int64_t n) {
     olb_check(L, status, &err);                                                                    \
   } while (0)
 
+/* The value on the batch at argument 3, and the gradient unless `g` is NULL. At the iterate itself
+ * it is also the step's loss. */
+static double ask_batch(lua_State *L, inquiry asked, double *g) {
+  ol_run *run = asked.run;
+  ol_problem *problem = run->problem;
+  int64_t count;
+  double f;
+  ol_problem *loss = olb_select_sample(L, problem, 3, &count);
+  ASK(L, asked,
+      g ? loss->kind->gradient(loss, asked.x, &f, g, &err)
+        : loss->kind->value(loss, asked.x, &f, &err));
+  if (g) {
+    ol_add_l2(problem, OL_FLOAT64, asked.x, g);
+    ol_count_batch_gradient(problem, count);
+  } else {
+    problem->evals.value++;
+  }
+  ol_history *history = &ol_driver_of(run)->history;
+  if (memcmp(asked.x, run->here.x, (size_t)run->n * sizeof f) == 0) {
+    run->batch_value = f;
+    if (ol_is_stream(problem) && history->rows && history->loss_count <= run->iteration)
+      ASK(L, asked, ol_history_note_loss(history, run->iteration, f, &err));
+  }
+  return f + ol_l2_value(problem, asked.x);
+}
+
 static int l_value(lua_State *L) {
   inquiry asked = begin_inquiry(L);
-  refuse_rows(L, 3);
   double f;
-  ASK(L, asked, ol_value(asked.run->problem, asked.x, &f, &err));
+  if (lua_isnil(L, 3))
+    ASK(L, asked, ol_value(asked.run->problem, asked.x, &f, &err));
+  else
+    f = ask_batch(L, asked, NULL);
   lua_pushnumber(L, f);
   return 1;
 }
@@ -72,9 +95,12 @@ static int l_value(lua_State *L) {
 static int l_grad(lua_State *L) {
   inquiry asked = begin_inquiry(L);
   ol_run *run = asked.run;
-  refuse_rows(L, 3);
   double *g = push_vector(L, run->n);
-  if (asked.user->fresh_gradient && memcmp(asked.x, run->here.x, (size_t)run->n * sizeof *g) == 0) {
+  int answer = lua_gettop(L);
+  if (!lua_isnil(L, 3)) {
+    ask_batch(L, asked, g);
+  } else if (asked.user->fresh_gradient &&
+             memcmp(asked.x, run->here.x, (size_t)run->n * sizeof *g) == 0) {
     asked.user->fresh_gradient = false;
     run->problem->evals.grad++;
     run->problem->evals.samples += ol_epoch_size(run->problem);
@@ -83,16 +109,23 @@ static int l_grad(lua_State *L) {
     ASK(L, asked, ol_gradient(run->problem, asked.x, NULL, g, &err));
   }
   ol_copy(run->n, g, asked.user->estimate);
+  lua_settop(L, answer);
   return 1;
 }
 
 static int l_hvp(lua_State *L) {
   inquiry asked = begin_inquiry(L);
   int64_t n = asked.run->n;
-  refuse_rows(L, 4);
   olb_read_flat(L, 3, n, "v", asked.x + n);
+  ol_problem *problem = asked.run->problem;
+  int64_t count;
+  ol_problem *loss = lua_isnil(L, 4) ? NULL : olb_select_sample(L, problem, 4, &count);
   double *product = push_vector(L, n);
-  ASK(L, asked, ol_hvp(asked.run->problem, asked.x, asked.x + n, product, &err));
+  ASK(L, asked, ol_hvp(loss ? loss : problem, asked.x, asked.x + n, product, &err));
+  if (loss) {
+    ol_add_l2(problem, OL_FLOAT64, asked.x + n, product);
+    problem->evals.hvp++;
+  }
   return 1;
 }
 
@@ -117,8 +150,14 @@ static int l_prox(lua_State *L) {
 
 /* A problem without rows has one batch, the whole of it, which nil stands for. */
 static int l_sample(lua_State *L) {
-  check_oracle(L);
-  lua_pushnil(L);
+  ol_driver *driver = &check_oracle(L)->driver;
+  int64_t size = lua_isnoneornil(L, 2) ? 0 : olb_check_integer(L, 2, "the size of a sample");
+  if (size < 1 && !lua_isnoneornil(L, 2))
+    olb_error(L, "the size of a sample must be at least 1, got %" PRId64, size);
+  if (ol_has_batches(driver->run.problem))
+    olb_push_sample(L, driver->self, size);
+  else
+    lua_pushnil(L);
   return 1;
 }
 

@@ -74,6 +74,16 @@ static int l_as_point(lua_State *L) {
   return 1;
 }
 
+/* Nil for what is neither a tensor nor a sparse matrix. */
+static int l_shape_of(lua_State *L) {
+  if (!olb_test_tensor(L, 1) && !olb_test_sparse(L, 1))
+    return 0;
+  lua_getfield(L, 1, "shape");
+  lua_pushvalue(L, 1);
+  lua_call(L, 1, 1);
+  return 1;
+}
+
 typedef struct {
   ol_terms *terms;
   int slot;
@@ -105,7 +115,9 @@ static int push_loss(lua_State *L) {
     push_layout_of_scores(L, host, job->count);
   else
     lua_getiuservalue(L, ORACLE, OLB_ORACLE_LAYOUT);
-  job->loss = &olb_push_recorded(L, CALLEE, -1, &signature, &terms->shown)->base;
+  olb_recorded *loss = olb_push_recorded(L, CALLEE, -1, &signature, sizeof *loss);
+  loss->shown = &terms->shown;
+  job->loss = &loss->base;
   lua_rawseti(L, KEPT, job->slot + 1);
   return 0;
 }
@@ -148,7 +160,10 @@ void olb_check_first_block(lua_State *L, ol_terms *terms, const void *x) {
 }
 
 void olb_open_datasets(lua_State *L) {
-  static const luaL_Reg functions[] = {
-      {"dataset", l_dataset}, {"one_a_row", l_one_a_row}, {"as_point", l_as_point}, {0}};
+  static const luaL_Reg functions[] = {{"dataset", l_dataset},
+                                       {"one_a_row", l_one_a_row},
+                                       {"as_point", l_as_point},
+                                       {"shape_of", l_shape_of},
+                                       {0}};
   olb_add_functions(L, "internal", functions, OLB_PURE);
 }

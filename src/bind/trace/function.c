@@ -78,7 +78,7 @@ static const olb_class function_class = {.name = "recorded function",
                                          .user_values = OLB_OUTPUT_LAYOUT,
                                          .release = release_function};
 
-static bool same_signature(const olb_signature *a, const olb_signature *b) {
+bool olb_same_signature(const olb_signature *a, const olb_signature *b) {
   if (a->is_vector != b->is_vector || a->has_extras != b->has_extras ||
       a->data_count != b->data_count)
     return false;
@@ -92,7 +92,7 @@ static bool same_signature(const olb_signature *a, const olb_signature *b) {
 /* Whether the value on top of the stack is a replayer that fits. */
 static bool fits(lua_State *L, int layout, const olb_signature *signature) {
   const olb_function *candidate = olb_test_object(L, -1, &function_class);
-  if (!candidate || candidate->being_checked || !same_signature(&candidate->signature, signature))
+  if (!candidate || candidate->being_checked || !olb_same_signature(&candidate->signature, signature))
     return false;
   lua_getiuservalue(L, -1, OLB_POINT_LAYOUT);
   bool same = olb_same_layout(L, -1, layout);

@@ -19,6 +19,8 @@ typedef struct {
   olb_data_type data[OL_MAX_DATA];
 } olb_signature;
 
+bool olb_same_signature(const olb_signature *a, const olb_signature *b);
+
 typedef struct {
   ol_replayer base;
   olb_context *context;

@@ -31,7 +31,9 @@ static ol_status value(ol_problem *self, const double *x, double *f, ol_error *e
 }
 
 static ol_status gradient(ol_problem *self, const double *x, double *f, double *g, ol_error *err) {
-  return ask(self, (ol_question){OL_ASK_GRADIENT, x, .value = f, .result = g}, err);
+  /* A second plan pays only where batches are asked for over and over. */
+  ol_request request = f || !((olb_recorded *)self)->shown ? OL_ASK_GRADIENT : OL_ASK_SLOPE;
+  return ask(self, (ol_question){request, x, .value = f, .result = g}, err);
 }
 
 static ol_status gradient_float32(ol_problem *self, const float *x, double *f, float *g,
@@ -127,13 +129,12 @@ static const ol_problem_kind least_squares_kind = {OF_EVERY_FUNCTION, .residuals
                                                    .jvp = jvp, .vjp = vjp};
 
 olb_recorded *olb_push_recorded(lua_State *L, int callee, int layout,
-                                const olb_signature *signature, const ol_shown *shown) {
+                                const olb_signature *signature, size_t size) {
   callee = lua_absindex(L, callee);
   layout = lua_absindex(L, layout);
   olb_recorded *self = olb_new_oracle(
-      L, signature->is_vector ? &least_squares_kind : &function_kind, sizeof *self, callee, layout);
+      L, signature->is_vector ? &least_squares_kind : &function_kind, size, callee, layout);
   self->function = olb_push_function(L, callee, layout, signature);
-  self->shown = shown;
   lua_setiuservalue(L, -2, OLB_ORACLE_EXTRA);
   return self;
 }
@@ -152,7 +153,7 @@ static int open_oracle(lua_State *L, int callee, bool is_vector) {
   enum { X = 2, LAYOUT };
   const void *x = olb_push_flat_start(L, X, LAYOUT);
   olb_recorded *self =
-      olb_push_recorded(L, callee, LAYOUT, &(olb_signature){.is_vector = is_vector}, NULL);
+      olb_push_recorded(L, callee, LAYOUT, &(olb_signature){.is_vector = is_vector}, sizeof *self);
   olb_prepare_recorded(L, self, x);
   self->base.residual_count = is_vector ? self->function->output->size : 0;
   return 1;

@@ -1,0 +1,136 @@
+-- Expectations and online streams.
+local ol = require "optlua"
+local read_options = require "optlua.sums.options"
+local internal = require("optlua.core").internal
+
+-- The fixed sample has this many draws, unless they would hold more numbers than that.
+local FIXED_DRAWS, FIXED_NUMBERS = 1024, 1 << 22
+
+---@class optlua
+local M = {}
+
+---An expectation or an online stream. Calling it gives its whole value.
+---@class optlua.Stream
+---@field sample function As given.
+---@field loss function As given.
+---@field expected? function As given.
+---@overload fun(x: any): number
+local Stream = {}
+
+local metatable = { __name = "stream", __index = Stream, __oracle = internal.stream_oracle }
+
+function metatable:__call(x)
+  return self._whole(internal.as_point(x))
+end
+
+function metatable:__tostring()
+  return self.expected and "stream" or "stream, whose whole values come from a fixed sample"
+end
+
+---Lists again what a run drew, by calling `sample` as that run did.
+---@param seed integer The run's seed.
+---@param steps integer
+---@param batch? integer Draws a step. Default 1.
+---@return table[] draws Each is the `table.pack` of what `sample` returned.
+function Stream:replay(seed, steps, batch)
+  local rng, draws = ol.rng(seed), {}
+  batch = batch or 1
+  for t = 1, steps do
+    table.move(self._draw(rng, t, batch), 1, batch, #draws + 1, draws)
+  end
+  return draws
+end
+
+local function mean_loss(loss, x, draws)
+  local total = 0
+  for _, draw in ipairs(draws) do
+    total = total + loss(x, table.unpack(draw, 1, draw.n))
+  end
+  return total / #draws
+end
+
+local function numbers_in(draw)
+  local count = 0
+  for i = 1, draw.n do
+    local value = draw[i]
+    count = count + (type(value) == "userdata" and value.size and value:size() or 1)
+  end
+  return count
+end
+
+-- A recorded stream may end sooner: `sample` then returns nil or raises.
+local function draw_fixed_sample(sample)
+  local rng = ol.rng(0):split(1 << 62)
+  local draws = { table.pack(sample(rng, 1)) }
+  for t = 2, math.min(FIXED_DRAWS, FIXED_NUMBERS // (numbers_in(draws[1]) + 1)) do
+    local ok, draw = pcall(function()
+      return table.pack(sample(rng, t))
+    end)
+    if not ok or (draw[1] == nil and draws[1][1] ~= nil) then
+      break
+    end
+    draws[t] = draw
+  end
+  return draws
+end
+
+-- The oracle passes the recording's inputs, the other values, and a letter for each value of the
+-- draw: "t" for a tensor, "n" for a number in a tensor and "v" for any other. Or it passes the
+-- draws and false.
+local function batch_loss_of(loss)
+  local is_input, is_boxed = { t = true, n = true }, { n = true }
+  return function(x, ...)
+    local given, letters = { ... }, select(-1, ...)
+    if not letters then
+      return mean_loss(loss, x, given[1])
+    end
+    local values, input, other = {}, 0, #letters:gsub("v", "")
+    for i = 1, #letters do
+      local letter = letters:sub(i, i)
+      if is_input[letter] then
+        input = input + 1
+        values[i] = is_boxed[letter] and given[input][1] or given[input]
+      else
+        other = other + 1
+        values[i] = given[other]
+      end
+    end
+    return loss(x, table.unpack(values, 1, #letters))
+  end
+end
+
+---@class optlua.StreamOptions
+---@field sample fun(rng: optlua.Rng, t: integer): ... Draws what step t sees; t counts from 1.
+---@field loss fun(x: any, ...: any): number Gets the point and what `sample` returned.
+---@field expected? fun(x: any): number The whole value. Default: the mean loss of a fixed sample.
+
+---Makes an expectation or an online stream, whose loss gets a new draw at every step.
+---Stochastic methods step on the draws. Whole values, which results report and other methods
+---minimize, come from `expected`; without it they are the mean over a fixed sample of up to 1024
+---draws, and the result says so.
+---@param options optlua.StreamOptions
+---@return optlua.Stream
+function M.stochastic(options)
+  local self = read_options("ol.stochastic", options, {
+    sample = { "function", required = true },
+    loss = { "function", required = true },
+    expected = { "function" },
+  })
+  local sample, loss, fixed = self.sample, self.loss, nil
+  function self._draw(rng, t, count)
+    local draws = {}
+    for i = 1, count do
+      draws[i] = table.pack(sample(rng, t))
+    end
+    return draws
+  end
+  self._batch_loss = batch_loss_of(loss)
+  self._whole = self.expected
+    or function(x)
+      fixed = fixed or draw_fixed_sample(sample)
+      return mean_loss(loss, x, fixed)
+    end
+  return setmetatable(self, metatable)
+end
+
+return M

@@ -1,0 +1,24 @@
+/* The step length of a variance-reduced method that was given none. It is a fraction of 1 / L for
+ * the smoothness L that the latest round met. A round that ends higher than it began is undone,
+ * and the fraction shrinks. */
+#pragma once
+
+#include "solve/smoothness.h"
+
+typedef struct {
+  ol_smoothness smoothness;
+  double boldness; /* the method's fraction while all goes well */
+  double *best;    /* the point that the latest round began at */
+  struct {
+    double lr; /* 0 before the first round */
+    double trust, setback;
+    double value, grad_norm; /* at `best` */
+  } at;
+} ol_pace;
+
+/* In a method's `start`; the caller checks the pool. */
+void ol_pace_start(ol_pace *pace, ol_run *run, int64_t batch, double boldness);
+
+/* Judges the round that ends at `here`, which is evaluated. If `undo` is set, the caller goes back
+ * to `best`. */
+ol_status ol_pace_review(ol_pace *pace, ol_run *run, bool *undo, ol_error *err);
