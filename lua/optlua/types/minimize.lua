@@ -43,7 +43,7 @@ local ol = {}
 ---@field seconds optlua.Tensor
 ---@field value optlua.Tensor
 ---@field grad_norm optlua.Tensor
----@field batch_value? optlua.Tensor The loss on the latest batch, for a stochastic method.
+---@field batch_value? optlua.Tensor The latest batch's mean loss before its update, without the l2 term.
 ---@field x? optlua.Tensor The flat iterates in rows, with `record_x`.
 ---@field [string] optlua.Tensor Each of the `metrics`.
 
@@ -65,6 +65,8 @@ local ol = {}
 ---@field history optlua.History Without `record`, thinned to at most about 2,000 rows.
 ---@field replayed boolean Whether the objective ran without entering Lua.
 ---@field why_not_replayed? string
+---@field estimated? boolean Whether `value` and `grad_norm` are those of a stream's fixed sample.
+---@field online? optlua.Online The steps of a run on a stream.
 
 ---Minimizes a function or a problem from a start. A run that ends badly is a result, not an error.
 ---@param problem any A function of x that returns a number, or a problem.
@@ -199,7 +201,7 @@ function Oracle:hessian(x) end
 
 ---Draws the next batch.
 ---@param size? integer Default: the run's `batch`.
----@return any rows nil if the problem has no rows.
+---@return any rows Row numbers in an int64 tensor; a stream's draws; nil for a plain function.
 function Oracle:sample(size) end
 
 ---Applies the run's `prox`, or projects on its `set`. Only for a method with `proximal = true`.

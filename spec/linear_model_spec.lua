@@ -1,0 +1,166 @@
+local ol = require "optlua"
+local sums = require "spec.support.sums"
+local support = require "spec.support"
+require "optlua.busted"
+
+describe("a linear model", function()
+  local A, signs = sums.classification(60, 4, 0.6)
+  local classes = ol.rng(2):integers(1, 3, 60)
+
+  it("has each built-in loss's value", function()
+    local rows, x = { { 1, 2 }, { -1, 1 } }, { 0.5, -1 }
+    assert.near((2.5 ^ 2 + 3.5 ^ 2) / 4, ol.problems.linear(rows, { 1, 2 })(x), 1e-15)
+    assert.near(2.5 ^ 2 / 2, ol.problems.squared_hinge(rows, { 7, 9 })(x), 1e-15)
+    local logistic = (math.log(1 + math.exp(-1.5)) + math.log(1 + math.exp(1.5))) / 2
+    assert.near(logistic, ol.problems.logistic(rows, { 0, 1 })(x), 1e-15)
+    assert.near(logistic, ol.problems.softmax(rows, { 0, 1 }) { { 0, 0.5 }, { 0, -1 } }, 1e-15)
+  end)
+
+  local targets = { logistic = signs, linear = signs, squared_hinge = signs, softmax = classes }
+  local storages = { A, ol.sparse(A), A:astype "float32", A:transpose():copy():transpose() }
+  for name, b in pairs(targets) do
+    for _, data in ipairs(storages) do
+      it(("has the Hessian that differentiating %s gives"):format(name), function()
+        local problem = ol.problems[name](data, b, { l2 = 0.1, intercept = true })
+        local x = problem:random_start(ol.rng(3))
+        local function plain(at)
+          return problem(at)
+        end
+        assert.all_near(ol.spectrum(plain, x).values, ol.spectrum(problem, x).values, 1e-12)
+        local r = ol.minimize(problem, problem.x0)
+        assert.converged(r)
+        assert.near(0, ol.grad(plain)(r.x):norm(), 1e-12)
+      end)
+    end
+  end
+
+  it("has the Hessian of a loss that is not convex", function()
+    local problem = ol.linear_model {
+      A = A,
+      b = signs,
+      intercept = true,
+      loss = function(z, b)
+        return (z * b):sin()
+      end,
+    }
+    local x = problem:random_start(ol.rng(1))
+    local expected = ol.linalg.eigvalsh(ol.hessian(function(at)
+      return problem(at)
+    end)(x))
+    assert.all_near(expected, ol.spectrum(problem, x).values, 1e-13)
+  end)
+
+  it("spares the intercept from l2 and prox", function()
+    local problem = ol.problems.linear(A, signs + 5, { l2 = 3, intercept = true })
+    for _, method in ipairs { "agd", "saga", "svrg" } do
+      local r = ol.minimize(problem, problem.x0, { method = method, prox = ol.prox.l1(100) })
+      assert.all_near({ 0, 0, 0, 0, signs:mean() + 5 }, r.x, 1e-9)
+    end
+  end)
+
+  it("predicts the original labels, also on other rows", function()
+    local rows = { { -2 }, { -1 }, { 1 }, { 2 }, { 9 }, { 10 } }
+    local two = ol.problems.logistic(rows, { 4, 4, 2, 2, 2, 2 }, { l2 = 0.01 })
+    local x = ol.minimize(two, two.x0).x
+    assert.same({ 4, 2 }, two:predict(x, { { -3 }, { 3 } }):totable())
+    assert.near(ol.softplus(-x[1]) + 0.005 * x[1] ^ 2, two:with_data({ { 1 } }, { 4 })(x), 1e-15)
+    assert.error_matches(function()
+      two:with_data({ { 1 } }, { 3 })
+    end, "label 3.0 at row 1")
+    local labels = { 0.5, 0.5, -7, -7, 30, 30 }
+    local three = ol.problems.softmax(rows, labels, { l2 = 0.01, intercept = true })
+    x = ol.minimize(three, three.x0).x
+    assert.same(labels, three:predict(x, rows):totable())
+    assert.all_near({ x[1] + x[2] }, three:scores(x, { { 1 } }), 1e-15)
+  end)
+
+  it("refuses a wrong point, matrix or labels", function()
+    local problem = ol.problems.logistic(A, signs, { intercept = true })
+    assert.error_matches(function()
+      ol.minimize(problem, ol.zeros(4))
+    end, "shape {5}.*intercept.*got {4}")
+    assert.error_matches(function()
+      problem:predict(problem.x0, ol.ones { 2, 3 })
+    end, "3 columns, but the model has 4")
+    assert.error_matches(function()
+      ol.problems.logistic(A, classes)
+    end, "two different labels, but has 3")
+    assert.error_matches(function()
+      ol.problems.linear(signs, signs)
+    end, "must be a matrix")
+  end)
+
+  it("knows its constants", function()
+    local rows = { { 2, 0 }, { 0, 4 } }
+    local linear = ol.problems.linear(rows, { 1, 2 }, { l2 = 1 }):constants()
+    assert.all_near({ L = 9, L_max = 17, mu = 3 }, linear, 1e-13)
+    local logistic = ol.problems.logistic(ol.sparse(rows), { 1, 2 }, { l2 = 1 }):constants()
+    assert.all_near({ L = 3, L_max = 5, mu = 1 }, logistic, 1e-13)
+  end)
+end)
+
+describe("ol.problems.mlp", function()
+  local corners = { { 0, 0 }, { 0, 1 }, { 1, 0 }, { 1, 1 } }
+
+  for _, loss in ipairs { "softmax", "logistic", "squared" } do
+    it("learns exclusive or with the " .. loss .. " loss", function()
+      local problem = ol.problems.mlp(
+        corners,
+        { 3, 5, 5, 3 },
+        { hidden = { 6, 4 }, loss = loss, l2 = 1e-4 }
+      )
+      assert.gradient_matches(problem, problem.x0)
+      local r = ol.minimize(problem, problem.x0, { tol = 1e-5 })
+      assert.all_near({ 3, 5, 5, 3 }, problem:predict(r.x, corners), 0.02)
+      assert.near(r.value, problem:with_data(ol.sparse(corners), { 3, 5, 5, 3 })(r.x), 1e-12)
+    end)
+  end
+
+  it("starts from its seed, in the type of its data", function()
+    local function start(seed)
+      return ol.problems.mlp(ol.tensor(corners, "float32"), { 1, 2, 2, 1 }, { seed = seed }).x0.W1
+    end
+    assert.equal("float32", start(1):dtype())
+    assert.all_near(start(1), start(1), 0)
+    assert.is_false(start(1):allclose(start(2)))
+  end)
+end)
+
+describe("on LIBSVM data", function()
+  -- The least mean logistic loss + |x|^2 / (2n), by scikit-learn and SciPy.
+  local optima = {
+    heart_scale = 0.3638029611412475,
+    a9a = 0.32337958246484744,
+    w8a = 0.12618068651051345,
+    mushrooms = 0.014485866128334236,
+    phishing = 0.18682855053945174,
+  }
+  for name, optimum in pairs(optima) do
+    it("every default step length finds the logistic optimum of " .. name, function()
+      local A, b = ol.load_libsvm(support.data("libsvm/" .. name))
+      local problem = ol.problems.logistic(A, b, { l2 = 1 / #b })
+      assert.near(optimum, ol.minimize(problem, problem.x0).value, 1e-12)
+      for _, method in ipairs { "svrg", "sarah", "saga" } do
+        local options = { method = method, epochs = 300, target = optimum + 1e-10, certify = false }
+        assert.near(optimum, ol.minimize(problem, problem.x0, options).value, 1e-10)
+      end
+    end)
+  end
+
+  it("the lasso has scikit-learn's exact zeros", function()
+    local problem = ol.problems.linear(ol.load_libsvm(support.data "libsvm/housing_scale"))
+    for _, method in ipairs { false, "agd", "svrg", "sarah", "saga", "page" } do
+      local r = ol.minimize(problem, problem.x0, { method = method or nil, prox = ol.prox.l1(0.5) })
+      assert.converged(r)
+      assert.near(36.150914961135044, r.value, 1e-10)
+      assert.same({ 0, 1, 0, 1, 1, 0, 1, 0, 1, 1, 0, 0, 0 }, r.x:eq(0):totable())
+    end
+  end)
+
+  it("softmax trains on news20 without making it dense", function()
+    local A, b = ol.load_libsvm(support.data "libsvm/news20.bz2")
+    local problem = ol.problems.softmax(A, b, { l2 = 1e-3 })
+    local r = ol.minimize(problem, problem.x0, { method = "sgd", lr = 0.003, epochs = 2 })
+    assert.is_true(problem:predict(r.x, A):eq(b):mean() > 0.7)
+  end)
+end)
