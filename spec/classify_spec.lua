@@ -107,6 +107,7 @@ describe("classify", function()
   it("points downhill, in the structure of x", function()
     local third = ol.classify(monkey, { 0, 0 })
     assert.is_true(third.second_order)
+    assert.equal("saddle: a cubic term leads downhill, eigenvalues 0 to 0", tostring(third))
     assert.is_true(monkey(third.direction) < -0.5)
     local slope = ol.classify(function(p)
       return 3 * p.a + 4 * p.b[1]

@@ -75,7 +75,7 @@ ol_status ol_unbalanced_eigenpairs(ol_balanced *balanced, double *values, double
   if (!balanced->uniform)
     return ol_eigh_rows(n, balanced->hessian, values, vectors, &balanced->scratch, err);
   for (int64_t i = 0; i < n; i++)
-    values[i] = balanced->values[i] / balanced->units[i] / balanced->units[i];
+    values[i] = balanced->values[i] / balanced->units[i] / balanced->units[i] + 0; /* not -0 */
   if (vectors)
     ol_copy(n * n, balanced->vectors, vectors);
   return OL_OK;
