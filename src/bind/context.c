@@ -10,13 +10,15 @@
 /* Their addresses are keys in the registry. */
 static const char context_key, raised_key, library_key;
 
-enum { COLLECTION_SLACK = 2 << 20 };
+/* While Lua's heap is small, collecting is cheap, and doing it often keeps tensors in the cache. */
+enum { COLLECTION_SLACK = 2 << 20, SMALL_HEAP = 768 << 10, OBJECTS_IN_CACHE = 1200 };
 
 olb_context *olb_context_of(lua_State *L) {
   if (lua_rawgetp(L, LUA_REGISTRYINDEX, &context_key) == LUA_TNIL) {
     lua_pop(L, 1);
     olb_context *fresh = lua_newuserdatauv(L, sizeof *fresh, 0);
-    *fresh = (olb_context){.L = L, .collect_at = COLLECTION_SLACK};
+    *fresh =
+        (olb_context){.L = L, .collect_at = COLLECTION_SLACK, .objects_left = OBJECTS_IN_CACHE};
     lua_pushvalue(L, -1);
     lua_rawsetp(L, LUA_REGISTRYINDEX, &context_key);
     /* With its slot made now, keeping an error later cannot itself fail. */
@@ -122,11 +124,13 @@ ol_status olb_call(olb_context *context, lua_CFunction body, void *data, ol_erro
 
 void olb_collect_if_due(lua_State *L) {
   olb_context *context = olb_context_of(L);
-  if (ol_memory_in_use() < context->collect_at || lua_gc(L, LUA_GCISRUNNING) != 1)
+  bool due = --context->objects_left <= 0 || ol_memory_in_use() >= context->collect_at;
+  if (!due || lua_gc(L, LUA_GCISRUNNING) != 1)
     return;
   lua_gc(L, LUA_GCCOLLECT);
   size_t lua_heap = (size_t)lua_gc(L, LUA_GCCOUNT) * 1024;
-  context->collect_at = 2 * ol_memory_in_use() + lua_heap + COLLECTION_SLACK;
+  context->collect_at = 2 * ol_memory_in_use() + lua_heap / 2 + COLLECTION_SLACK;
+  context->objects_left = lua_heap < SMALL_HEAP ? OBJECTS_IN_CACHE : INT64_MAX;
 }
 
 int64_t olb_check_integer(lua_State *L, int index, const char *what) {

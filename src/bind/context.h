@@ -11,6 +11,7 @@ typedef struct {
   lua_State *L;              /* the coroutine that callbacks run on */
   uint64_t epoch;            /* grows whenever the user's Lua may have had control */
   size_t collect_at;         /* the core's bytes at which the next full collection is due */
+  int64_t objects_left;      /* it is also due after this many more objects */
   struct olb_tracer *tracer; /* the recording in progress, if any */
   struct olb_engine *engine; /* see trace/tracer.h */
 } olb_context;
