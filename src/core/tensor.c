@@ -167,6 +167,43 @@ ol_status ol_tensor_write(const ol_tensor *t, ol_dtype dtype, const void *from, 
   return transfer(t, dtype, (char *)from, true, err);
 }
 
+/* The two have one shape, one type and different storages. */
+static void copy_between(const ol_tensor *to, ol_window source, const ol_storage *from) {
+  size_t item_size = ol_dtype_size(from->dtype);
+  int64_t size = ol_tensor_size(to);
+  ol_window target = to->window;
+  ol_window_simplify(&source);
+  if (ol_window_is_dense(&target)) {
+    ol_window_read(&source, item_size, from->buffer->data, 0, size, ol_tensor_data(to));
+    return;
+  }
+  ol_window_simplify(&target);
+  _Alignas(8) char chunk[CHUNK * sizeof(double)];
+  bool repeats = source.shape.rank == 1 && source.stride[0] == 0;
+  for (int64_t first = 0; first < size; first += CHUNK) {
+    int64_t count = ol_min(CHUNK, size - first);
+    if (first == 0 || !repeats)
+      ol_window_read(&source, item_size, from->buffer->data, first, count, chunk);
+    ol_window_write(&target, item_size, to->storage->buffer->data, first, count, chunk);
+  }
+}
+
+ol_status ol_tensor_assign(const ol_tensor *to, const ol_tensor *from, ol_error *err) {
+  ol_tensor copy;
+  copy.storage = NULL;
+  if (from->storage == to->storage || ol_tensor_dtype(from) != ol_tensor_dtype(to)) {
+    OL_TRY(ol_tensor_copy(from, ol_tensor_dtype(to), &copy, err));
+    from = &copy;
+  }
+  ol_window source = from->window;
+  ol_window_broadcast(&source, ol_tensor_shape(to));
+  ol_status status = ol_tensor_will_write(to, err);
+  if (status == OL_OK)
+    copy_between(to, source, from->storage);
+  ol_tensor_release(&copy);
+  return status;
+}
+
 #define CONVERT(From, To)                                                                          \
   _Pragma("omp simd") for (int64_t i = 0; i < count; i++)((To *)to)[i] = (To)((const From *)from)[i]
 

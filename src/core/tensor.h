@@ -79,6 +79,10 @@ double ol_tensor_get(const ol_tensor *t, int64_t index);
 ol_status ol_tensor_read(const ol_tensor *t, ol_dtype dtype, void *to, ol_error *err);
 ol_status ol_tensor_write(const ol_tensor *t, ol_dtype dtype, const void *from, ol_error *err);
 
+/* Writes `from`, which broadcasts to the shape of `to`, as if it had been copied first. On failure
+ * `to` is unchanged. */
+ol_status ol_tensor_assign(const ol_tensor *to, const ol_tensor *from, ol_error *err);
+
 /* Converts a dense array. Floats are cut toward zero; one that int64 cannot hold is an error. */
 ol_status ol_convert(int64_t count, ol_dtype from_type, const void *from, ol_dtype to_type,
                      void *to, ol_error *err);

@@ -69,7 +69,8 @@ static void emit_map(fusion *f, ol_id id) {
   ol_place in[3] = {{0}};
   unsigned uniform = 0;
   for (int i = 0; i < node.arity; i++) {
-    in[i] = read_operand(f, node.in[i], i);
+    bool loaded = i > 0 && node.in[i] == node.in[i - 1] && !ol_pattern_of(g, node.in[i])->dense;
+    in[i] = loaded ? in[i - 1] : read_operand(f, node.in[i], i);
     uniform |= (unsigned)ol_is_scalar(g, node.in[i]) << i;
   }
   ol_sweep_map(f->sweep, node.op, kernel, place_output(f, id), in, uniform);

@@ -37,6 +37,7 @@ void ol_make_step(ol_locator *locator, ol_id id, ol_pool *pool, ol_step *step) {
   step->op = node->op;
   step->arity = node->op == OL_EMBED ? 0 : node->arity;
   step->attribute = node->attribute;
+  step->squares = node->in[0] == node->in[1];
   ol_make_operand(locator, id, &step->out);
   for (int i = 0; i < step->arity; i++)
     ol_make_operand(locator, node->in[i], &step->in[i]);

@@ -44,6 +44,7 @@ typedef struct {
 
 typedef struct {
   int op, arity;
+  bool squares; /* its first two inputs are one node */
   int64_t attribute;
   ol_operand out, in[3];
   const void *detail; /* from the row's `prepare` */

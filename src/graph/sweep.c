@@ -131,7 +131,7 @@ ol_status ol_sweep_alone(const ol_step *step, ol_frame *frame, ol_error *err) {
   ol_place in[3] = {{0}};
   unsigned uniform = 0;
   for (int i = 0; i < step->arity; i++) {
-    in[i] = ol_sweep_read(&sweep, &step->in[i], i, &windows[i]);
+    in[i] = i == 1 && step->squares ? in[0] : ol_sweep_read(&sweep, &step->in[i], i, &windows[i]);
     uniform |= (unsigned)(step->in[i].pattern.window.shape.rank == 0) << i;
   }
   if (step->op == OL_SUM)

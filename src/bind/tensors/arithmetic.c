@@ -56,7 +56,8 @@ static void check_operands(lua_State *L, const char *symbol) {
     if (lua_type(L, index) == LUA_TSTRING && olb_test_traced_number(L, 3 - index) &&
         lua_stringtonumber(L, lua_tostring(L, index))) /* as beside a plain number */
       lua_replace(L, index);
-    else if (!olb_is_scalar(L, index) && !olb_test_tensor(L, index) && !lua_istable(L, index))
+    else if (!lua_isuserdata(L, index) && lua_type(L, index) != LUA_TNUMBER &&
+             !lua_istable(L, index))
       olb_error(L, "attempt to perform arithmetic (%s) on a %s value", symbol,
                 olb_type_name(L, index));
 }

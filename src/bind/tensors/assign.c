@@ -15,37 +15,34 @@ static void assign_traced(lua_State *L, const ol_tensor *to, int index) {
 }
 
 static void assign_plain(lua_State *L, const ol_tensor *to, const ol_tensor *from) {
-  ol_tensor spread = *from;
-  ol_window_broadcast(&spread.window, ol_tensor_shape(to));
-  ol_dtype dtype = ol_tensor_dtype(to);
   ol_error err;
-  bool may_fail = dtype == OL_INT64 && ol_tensor_dtype(from) != OL_INT64;
-  if (ol_window_is_dense(&to->window) && from->storage != to->storage && !may_fail) {
-    olb_check(L, ol_tensor_will_write(to, &err), &err);
-    olb_check(L, ol_tensor_read(&spread, dtype, ol_tensor_data(to), &err), &err);
-    return;
-  }
-  ol_tensor *copy = olb_push_tensor(L);
-  olb_check(L, ol_tensor_copy(&spread, dtype, copy, &err), &err);
-  olb_check(L, ol_tensor_write(to, dtype, ol_tensor_data(copy), &err), &err);
-  ol_tensor_release(copy);
-  lua_pop(L, 1);
+  olb_check(L, ol_tensor_assign(to, from, &err), &err);
 }
 
-void olb_assign(lua_State *L, const ol_tensor *to, int index) {
-  index = lua_absindex(L, index);
-  bool plain_number = lua_type(L, index) == LUA_TNUMBER;
-  if (plain_number && !to->storage->traced && to->window.shape.rank == 0) {
-    ol_error err;
+static void assign_number(lua_State *L, const ol_tensor *to, int index) {
+  ol_error err;
+  if (to->window.shape.rank == 0) {
     olb_check(L, ol_tensor_will_write(to, &err), &err);
     olb_store_element(L, index, to->storage, to->window.offset);
     return;
   }
-  if (olb_test_traced_number(L, index) || (plain_number && to->storage->traced)) {
+  _Alignas(ol_buffer) char room[sizeof(ol_buffer) + sizeof(double)];
+  ol_storage one = {.size = 1, .dtype = ol_tensor_dtype(to), .buffer = (ol_buffer *)room};
+  olb_store_element(L, index, &one, 0);
+  assign_plain(L, to, &(ol_tensor){.storage = &one});
+}
+
+void olb_assign(lua_State *L, const ol_tensor *to, int index) {
+  index = lua_absindex(L, index);
+  if (lua_type(L, index) == LUA_TNUMBER && !to->storage->traced) {
+    assign_number(L, to, index);
+    return;
+  }
+  if (olb_is_scalar(L, index)) {
     assign_traced(L, to, index);
     return;
   }
-  if (plain_number || lua_istable(L, index)) {
+  if (lua_istable(L, index)) {
     olb_push_list(L, index, ol_tensor_dtype(to));
     lua_replace(L, index);
   }

@@ -12,14 +12,25 @@ olb_expression olb_begin_traced(lua_State *L) {
   return (olb_expression){L, &recording->graph, recording, recording->graph.node_count, false};
 }
 
+/* Gives the recording of a value that is not a Lua number, or NULL, and its tensor or its node. */
+static inline const ol_recording *look_at(lua_State *L, int index, const ol_tensor **t, ol_id *id) {
+  *t = olb_test_tensor(L, index);
+  const olb_traced_number *number = *t ? NULL : olb_test_traced_number(L, index);
+  *id = number ? number->id : OL_NONE;
+  if (number)
+    return number->recording;
+  *t = *t ? *t : olb_check_any_tensor(L, index);
+  return (*t)->storage->traced ? ol_recording_of(*t) : NULL;
+}
+
 olb_expression olb_begin(lua_State *L, int first, int count) {
   bool traced = false, integers = false;
   for (int index = first; index < first + count; index++) {
     if (lua_type(L, index) == LUA_TNUMBER)
       continue;
-    const olb_traced_number *number = olb_test_traced_number(L, index);
-    const ol_tensor *t = number ? NULL : olb_check_any_tensor(L, index);
-    const ol_recording *recording = number ? number->recording : ol_recording_of(t);
+    const ol_tensor *t;
+    ol_id id;
+    const ol_recording *recording = look_at(L, index, &t, &id);
     if (recording)
       olb_check_recording(L, recording);
     traced |= recording != NULL;
@@ -44,12 +55,12 @@ ol_id olb_operand(olb_expression *e, int index) {
     return ol_number(e->g, OL_INT64, (ol_cell){.bits = lua_tointeger(L, index)});
   if (lua_type(L, index) == LUA_TNUMBER)
     return ol_number(e->g, OL_FLOAT64, (ol_cell){.real = lua_tonumber(L, index)});
-  const olb_traced_number *number = olb_test_traced_number(L, index);
-  const ol_tensor *t = number ? NULL : olb_check_any_tensor(L, index);
-  const ol_recording *recording = number ? number->recording : ol_recording_of(t);
+  const ol_tensor *t;
+  ol_id id;
+  const ol_recording *recording = look_at(L, index, &t, &id);
   if (recording && recording != e->recording)
     olb_check_recording(L, recording);
-  return number ? number->id : recording ? ol_traced_read(e->recording, t) : ol_capture(e->g, t);
+  return !t ? id : recording ? ol_traced_read(e->recording, t) : ol_capture(e->g, t);
 }
 
 void olb_finish_quietly(olb_expression *e) {

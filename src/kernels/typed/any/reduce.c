@@ -111,6 +111,14 @@ INLINE int64_t locate_in_line(combiner *f, int64_t length, int64_t stride, const
       position = first;
     }
   }
+  for (int64_t skip = 4L * LANES; stride == 1 && position + skip < length; position += skip) {
+    int found = 0;
+#pragma omp simd reduction(| : found)
+    for (int64_t i = 0; i < skip; i++)
+      found |= (line[position + i] == best) | IS_NAN(line[position + i]);
+    if (found)
+      break;
+  }
   while (line[position * stride] != best && !IS_NAN(line[position * stride]))
     position++;
   return position + 1;
