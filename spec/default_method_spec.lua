@@ -1,5 +1,6 @@
 local ol = require "optlua"
 require "optlua.busted"
+local support = require "spec.support"
 
 local function rosenbrock(x)
   return 100 * (x[2] - x[1] ^ 2) ^ 2 + (1 - x[1]) ^ 2
@@ -171,7 +172,8 @@ describe("the default method", function()
       return ((A:dot(x) - b) ^ 2):mean()
     end
     local gradient = ol.grad(misfit)
-    for _, set in ipairs { ol.sets.ball(1), ol.sets.sphere(1), ol.sets.simplex(), ol.sets.l1_ball(1) } do
+    local sets = { ol.sets.ball(1), ol.sets.sphere(1), ol.sets.simplex(), ol.sets.l1_ball(1) }
+    for _, set in ipairs(sets) do
       local x = solved(misfit, ol.ones(8), { set = set, max_iter = 3000 }).x
       assert.all_near(x, set:project(x - gradient(x)), 1e-9)
     end
@@ -272,6 +274,53 @@ describe("the default method", function()
     assert.all_near({ 1, 1 }, single.x, 1e-4)
     local differenced = solved(ol.problem { value = rosenbrock, grad = "finite" }, { -1.2, 1 })
     assert.all_near({ 1, 1 }, differenced.x, 1e-8)
+  end)
+
+  it("finds a parameter that is 1e-40 of its start", function()
+    local t = ol.linspace(0, 1, 20)
+    local y = 1e-40 * (92 * t):exp()
+    local r = solved(
+      ol.least_squares(function(b)
+        return b[1] * (b[2] * t):exp() - y
+      end),
+      { 1, 1 }
+    )
+    assert.all_near({ 1, 92 }, { r.x[1] * 1e40, r.x[2] }, 1e-6)
+  end)
+
+  it("keeps a minimum rather than leap to a far one", function()
+    local r = solved(function(x)
+      return math.sin(x[1] + x[2]) + (x[1] - x[2]) ^ 2 - 1.5 * x[1] + 2.5 * x[2] + 1
+    end, { 1, 1 })
+    assert.is_true(r.x:norm() < 4)
+  end)
+
+  it("resumes from a checkpoint in any of its stages with the same bits", function()
+    local function kinked(x)
+      return math.abs(x[2] - x[1] ^ 2) + math.abs(1 - x[1])
+    end
+    local fit = ol.least_squares(function(x)
+      return ol.tensor { 10 * (x[2] - x[1] ^ 2), 1 - x[1], x[1] * x[2] - 3 }
+    end)
+    local path = support.temp_path ".npz"
+    for _, case in ipairs {
+      { rosenbrock, { -1.2, 1 } },
+      { double_well, { 1, 0 }, { tol = 1e-8 } },
+      { kinked, { -1.2, 1 } },
+      { fit, { -1.2, 1 } },
+      { rosenbrock, { -1.2, 1 }, { set = ol.sets.ball(1) } },
+    } do
+      local whole = ol.minimize(table.unpack(case))
+      for fifth = 0, 4 do
+        local first, second = ol.solver(table.unpack(case)), ol.solver(table.unpack(case))
+        first:step(whole.iterations * fifth // 5)
+        first:save(path)
+        second:restore(path)
+        second:run()
+        assert.all_near(whole.x, second.x, 0)
+        assert.equal(whole.iterations, second.iteration)
+      end
+    end
   end)
 
   it("refuses an lr, which it would not use", function()

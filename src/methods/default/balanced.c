@@ -173,10 +173,8 @@ ol_status ol_balanced_update(ol_run *run, ol_balanced *model, ol_progress *progr
     if (!isfinite(model->hessian[k]))
       model->hessian[k] = 0;
 
-  progress->magnitude = 0;
   for (int64_t i = 0; i < n; i++)
-    progress->magnitude +=
-        fabs(model->hessian[i * n + i]) * progress->typical[i] * progress->typical[i];
+    ol_progress_weigh(run, progress, i, sqrt(fabs(model->hessian[i * n + i])));
 
   OL_TRY(solve(run, model, progress->typical, err));
   for (int pass = 0; pass < HOLDING_PASSES && hold_blocked(run, model, model->newton, 1); pass++)

@@ -20,6 +20,7 @@ enum { MARQUARDT, NEWTON, KINKS };
 /* The eigenvectors that are probed, flattest first, and the random blends of the flat ones. */
 #define PROBED_VECTORS 16
 #define PROBED_BLENDS 8
+#define MEAGER_PROBES 40
 #define ALWAYS_PROBED 200
 
 ol_status ol_dense_search_start(ol_run *run, ol_dense_search *search, ol_error *err) {
@@ -172,19 +173,34 @@ static ol_status judge_stall(ol_run *run, ol_dense_search *search, ol_error *err
   return OL_OK;
 }
 
+/* Probes that keep finding a little mean a valley too flat for the Hessian's digits. BFGS can
+ * follow one some way, since it sees only gradients. */
+static void go_on_after_probe(ol_run *run, ol_dense_search *search, double gain) {
+  search->at.meager += gain < sqrt(run->problem->epsilon) * search->progress.seen.greatest_gain;
+  ol_dense_search_restart(run, search);
+  if (search->at.meager >= MEAGER_PROBES)
+    ol_run_finish(run, OL_STALLED, "progress",
+                  "the value still falls, by %.2g a step, along a valley too flat for the "
+                  "arithmetic to resolve",
+                  gain);
+  else if (search->at.meager % 4 == 3 && search->has_kinks)
+    enter(run, search, KINKS);
+}
+
 static ol_status end_newton(ol_run *run, ol_dense_search *search, ol_error *err) {
-  bool moved = false;
   OL_TRY(ol_run_give_up(run, "no step lowers the value", err));
   if (run->outcome == OL_STALLED)
     OL_TRY(judge_stall(run, search, err));
-  if (run->outcome == OL_CONVERGED && !run->classified) {
-    run->outcome = OL_RUNNING; /* in case the probes are interrupted */
-    OL_TRY(probe_flat_directions(run, search, &moved, err));
-    if (moved)
-      ol_dense_search_restart(run, search);
-    else
-      run->outcome = OL_CONVERGED;
-  }
+  if (run->outcome != OL_CONVERGED || run->classified)
+    return OL_OK;
+  double before = run->here.f;
+  bool moved;
+  run->outcome = OL_RUNNING; /* in case the probes are interrupted */
+  OL_TRY(probe_flat_directions(run, search, &moved, err));
+  if (moved)
+    go_on_after_probe(run, search, before - run->here.f);
+  else
+    run->outcome = OL_CONVERGED;
   return OL_OK;
 }
 
@@ -255,6 +271,8 @@ ol_status ol_dense_search_scout(ol_run *run, ol_dense_search *search, bool thoro
                           .progress = &search->progress,
                           .best = search->spare,
                           .bar = f - margin};
+  /* A sound minimum gives way only to a neighbor. */
+  scouting.reach = thorough ? INFINITY : 2 * ol_distance(run->n, run->here.x, run->x0);
   search->at.scouting = OL_SCOUT_NEVER;
   ol_status status = ol_scout(run, &scouting, err);
   search->progress.seen.lowest = lowest;

@@ -23,6 +23,7 @@ typedef struct {
     int64_t fruitless; /* runs of BFGS in a row that found no lower point */
     int64_t steps;     /* of all stages */
     int64_t scouting;  /* which second opinions are affordable; the caller sets it */
+    int64_t meager;    /* probes that gained next to nothing */
   } at;
   ol_iterate spare;
   double first_value;

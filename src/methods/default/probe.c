@@ -78,10 +78,7 @@ ol_status ol_probe(ol_run *run, const ol_progress *progress, const double *direc
   double relative = ol_progress_relative(run, progress, direction);
   if (!(relative > 0 && isfinite(relative)))
     return OL_OK;
-  /* A sum of squares carries the rounding of its terms times their size. */
-  double f = run->here.f, epsilon = run->problem->epsilon, magnitude = progress->magnitude;
-  double noise = 32 * epsilon * (fabs(f) + sqrt(fabs(f)) * sqrt(magnitude) + epsilon * magnitude);
-  noise += progress->seen.noise;
+  double f = run->here.f, noise = ol_progress_value_noise(run, progress);
   ray line = {run, direction, 1 / relative, fmin(f, progress->seen.lowest) - noise, f + noise};
   if (ol_dot(run->n, direction, run->here.g) > 0)
     line.scale = -line.scale;

@@ -48,7 +48,9 @@ static ol_status follow_first_order(ol_run *run, const ol_stage *stage, ol_error
 
 /* A path that plunges without bound is no reason to give up a minimum. */
 static bool keep_if_better(const ol_run *run, ol_scouting *scouting) {
-  if (!(run->here.f < scouting->bar) || ol_run_is_unbounded(run, run->here.f))
+  if (!(run->here.f < scouting->bar) ||
+      ol_distance(run->n, run->here.x, run->x0) > scouting->reach ||
+      ol_run_is_unbounded(run, run->here.f))
     return false;
   scouting->moved = true;
   scouting->bar = run->here.f;

@@ -11,6 +11,7 @@ typedef struct {
   ol_progress *progress;
   ol_iterate best; /* room for a point */
   double bar;      /* the value to beat */
+  double reach;    /* how far from the start an end may be */
   bool moved;      /* out */
 } ol_scouting;
 

@@ -46,11 +46,9 @@ static void project(const ol_marquardt *method, const double *r, double *project
 
 static ol_status factor(ol_run *run, ol_marquardt *method, ol_progress *progress, ol_error *err) {
   int64_t n = run->n, m = method->m;
-  progress->magnitude = 0;
   for (int64_t j = 0; j < n; j++) {
-    double *column = method->jacobian + j * m;
-    double norm = ol_norm(m, column), effect = norm * progress->typical[j];
-    progress->magnitude += effect * effect;
+    double *column = method->jacobian + j * m, norm = ol_norm(m, column);
+    ol_progress_weigh(run, progress, j, norm);
     method->scale[j] = fmax(method->scale[j] * MEMORY, norm);
     for (int64_t i = 0; i < m && norm > 0; i++)
       column[i] /= method->scale[j];
@@ -125,7 +123,7 @@ static ol_status attempt_step(ol_run *run, ol_marquardt *method, const ol_progre
  */
 static void expose_gain(const ol_run *run, ol_marquardt *method, const ol_progress *progress) {
   double epsilon = run->problem->epsilon, undamped = 0;
-  double hidden = 1e3 * epsilon * (run->here.f + epsilon * progress->magnitude);
+  double hidden = 1e3 * epsilon * (run->here.f + epsilon * progress->terms);
   for (int64_t k = 0; k < method->rank && method->singular[k] > 0; k++)
     undamped += method->projected[k] * method->projected[k] / 2;
   for (; method->damping > 0; method->damping /= 10) {

@@ -60,12 +60,9 @@ void ol_model_release(ol_model *model) { ol_subproblem_free(model->subproblem); 
 
 static ol_status prepare_matrix(ol_run *run, ol_model *model, ol_error *err) {
   int64_t n = run->n;
-  const double *typical = model->progress.typical;
   OL_TRY(ol_hessian(run->problem, run->here.x, model->hessian, err));
-  double magnitude = ol_all_finite(n * n, model->hessian) ? 0 : NAN;
   for (int64_t i = 0; i < n; i++)
-    magnitude += fabs(model->hessian[i * n + i]) * typical[i] * typical[i];
-  model->progress.magnitude = magnitude;
+    ol_progress_weigh(run, &model->progress, i, sqrt(fabs(model->hessian[i * n + i])));
   ol_subproblem_set_dense(model->subproblem, model->hessian, run->here.g);
   return OL_OK;
 }
@@ -99,7 +96,7 @@ ol_status ol_model_prepare(ol_run *run, ol_model *model, ol_error *err) {
   ol_progress_measure(run, &model->progress);
   OL_TRY(model->hessian ? prepare_matrix(run, model, err) : prepare_products(run, model, err));
   model->at_saddle = false;
-  return isnan(model->progress.magnitude) ? ol_finish_without_hessian(run, err) : OL_OK;
+  return OL_OK;
 }
 
 ol_status ol_model_try(ol_run *run, ol_model *model, double radius, double sigma,

@@ -26,6 +26,7 @@ void ol_progress_forget(ol_progress *progress) {
 }
 
 void ol_progress_measure(const ol_run *run, ol_progress *progress) {
+  progress->terms = progress->magnitude = 0;
   for (int64_t i = 0; i < run->n; i++) {
     double size = fabs(run->here.x[i]);
     double reach = fmin(1, fmax(progress->reach[i], fmax(size, fabs(run->x0[i]))));
@@ -34,11 +35,28 @@ void ol_progress_measure(const ol_run *run, ol_progress *progress) {
   }
 }
 
+void ol_progress_weigh(const ol_run *run, ol_progress *progress, int64_t i, double root) {
+  double actual = root * run->here.x[i], typical = root * progress->typical[i];
+  progress->terms += actual * actual;
+  progress->magnitude += typical * typical;
+}
+
 double ol_progress_relative(const ol_run *run, const ol_progress *progress, const double *step) {
   double largest = 0;
   for (int64_t i = 0; i < run->n; i++)
     largest = fmax(largest, fabs(step[i]) / progress->typical[i]);
   return largest;
+}
+
+double ol_progress_value_noise(const ol_run *run, const ol_progress *progress) {
+  /* A sum of squares carries the rounding of its terms times their size. */
+  double f = fabs(run->here.f), epsilon = run->problem->epsilon, terms = progress->terms;
+  return 32 * epsilon * (f + sqrt(f) * sqrt(terms) + epsilon * terms) + progress->seen.noise;
+}
+
+/* Whether a step with this gain changes no more than the last quarter of x's digits. */
+static bool is_minute(const ol_run *run, double predicted, double terms) {
+  return predicted <= pow(run->problem->epsilon, 1.5) * terms;
 }
 
 static int ascending(const void *a, const void *b) {
@@ -108,7 +126,7 @@ ol_status ol_progress_judge(ol_run *run, const ol_progress *progress, ol_attempt
   else if (trial->f == -INFINITY)
     attempt->ratio = 1; /* the driver will call the problem unbounded */
   bool unresolved = attempt->predicted <= epsilon * fabs(run->here.f) &&
-                    attempt->predicted <= 1e8 * epsilon * epsilon * progress->magnitude;
+                    is_minute(run, attempt->predicted, progress->magnitude);
   if (!(attempt->ratio >= OL_ACCEPTABLE))
     attempt->lost = unresolved || relative < epsilon * epsilon;
   return OL_OK;
@@ -123,12 +141,15 @@ ol_status ol_progress_try(ol_run *run, const ol_progress *progress, ol_attempt *
 void ol_progress_accept(ol_run *run, ol_progress *progress, const ol_attempt *attempt) {
   double epsilon = run->problem->epsilon, f = run->trial.f, predicted = attempt->predicted;
   double lowest = fmin(progress->seen.lowest, run->here.f);
-  if (f < lowest - 4 * epsilon * fabs(f) || predicted < 0.7 * progress->seen.least_predicted) {
+  if (f < lowest - ol_progress_value_noise(run, progress) / 8 ||
+      predicted < 0.7 * progress->seen.least_predicted) {
     progress->seen.least_predicted = predicted;
     progress->seen.idleness = 0;
   } else {
     bool is_short = predicted <= 1e6 * epsilon * progress->magnitude;
     bool is_noise = is_short && fabs(attempt->ratio - 1) > 0.1;
+    is_noise |=
+        is_minute(run, predicted, progress->terms) && predicted < progress->seen.last_predicted;
     progress->seen.idleness += 1.0 / (is_noise ? SHORT_IDLE_STEPS : LONG_IDLE_STEPS);
   }
   /* Toward a singular minimum at 0, every step gains until the value underflows. */

@@ -10,8 +10,9 @@ typedef struct {
   /* The size of each unknown: |x|, but no less than the largest that it has been, up to 1. */
   double *typical;
   double *reach;
-  /* Set by the method: the sum of |H_ii| typical_i^2, the size of the terms that make up f. */
-  double magnitude;
+  /* The sums of |H_ii| x_i^2 and of |H_ii| typical_i^2: the least and the most that the terms which
+   * make up f are likely to amount to. The method sets them, with ol_progress_weigh if it can. */
+  double terms, magnitude;
   struct {
     double lowest, least_predicted, last_predicted;
     double idleness, vanished;
@@ -33,9 +34,13 @@ void ol_progress_start(ol_run *run, ol_progress *progress, const char *const nam
 void ol_progress_forget(ol_progress *progress);
 /* Brings `typical` up to date with `here`. */
 void ol_progress_measure(const ol_run *run, ol_progress *progress);
+/* Adds unknown i, whose |H_ii| is root^2, to those sums. ol_progress_measure clears them. */
+void ol_progress_weigh(const ol_run *run, ol_progress *progress, int64_t i, double root);
 /* The largest ratio of an entry of `step` to its unknown's typical size. */
 double ol_progress_relative(const ol_run *run, const ol_progress *progress, const double *step);
 
+/* How far rounding may have moved the value at `here`. */
+double ol_progress_value_noise(const ol_run *run, const ol_progress *progress);
 /* Sets `seen.noise` from the scatter of a few values around `here`. It overwrites `trial`. */
 ol_status ol_progress_measure_noise(ol_run *run, ol_progress *progress, ol_error *err);
 
