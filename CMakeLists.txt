@@ -59,6 +59,13 @@ include(cmake/modules.cmake)
 optlua_add_module(core)
 target_link_libraries(optlua_module_core PRIVATE optlua_bind)
 
+# Only a process that mpirun started loads this module.
+pkg_check_modules(OPEN_MPI IMPORTED_TARGET ompi-c)
+if(OPEN_MPI_FOUND)
+  optlua_add_module(mpi src/bind/experiment/mpi/module.c)
+  target_link_libraries(optlua_module_mpi PRIVATE PkgConfig::OPEN_MPI)
+endif()
+
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
 add_executable(optlua ${cli_sources})
 # Compiled Lua modules take all of Lua's functions from the executable.

@@ -7,12 +7,15 @@ core.internal.set_library(debug.getinfo(1, "S").source:match "^(.*/)")
 -- part. "problems.octopus" is `ol.problems.octopus`. In alphabetical order.
 local written_in_lua = {
   ["classify_game"] = "optlua.games.classify",
+  ["compare"] = "optlua.experiment",
   ["duality_gap"] = "optlua.games.gap",
   ["finite_sum"] = "optlua.sums.finite_sum",
   ["game"] = "optlua.games",
+  ["grid"] = "optlua.experiment.grid",
   ["help"] = "optlua.help",
   ["linear_model"] = "optlua.sums.linear_model",
   ["load_csv"] = "optlua.csv",
+  ["map"] = "optlua.parallel.map",
   ["minimax"] = "optlua.games",
   ["plot.landscape"] = "optlua.plot",
   ["plot.lines"] = "optlua.plot",
@@ -31,6 +34,7 @@ local written_in_lua = {
   ["problems.squared_hinge"] = "optlua.problems.linear",
   ["problems.tensor_decomposition"] = "optlua.problems.landscapes",
   ["problems.wine_bottle"] = "optlua.problems.landscapes",
+  ["rate"] = "optlua.experiment.rate",
   ["stochastic"] = "optlua.sums.stream",
 }
 
@@ -53,6 +57,10 @@ local function load_on_demand(target, modules)
       return next, target, nil
     end,
   })
+end
+
+if (tonumber(os.getenv "OMPI_COMM_WORLD_SIZE" or "") or 1) > 1 then
+  require("optlua.parallel.world").join()
 end
 
 ---@class optlua

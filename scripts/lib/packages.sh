@@ -6,7 +6,7 @@
   BUILD_PACKAGES=(
     gcc libc6-dev cmake:cmake ninja-build:ninja pkg-config:pkg-config
     liblua5.4-dev libopenblas-dev liblapacke-dev librandom123-dev
-    libarchive-dev libcsv-dev libutf8proc-dev zlib1g-dev libedit-dev
+    libarchive-dev libcsv-dev libutf8proc-dev zlib1g-dev libedit-dev libxxhash-dev
     lua-busted gnuplot-nox:gnuplot
   )
   TEST_PACKAGES=(libcmocka-dev tmux:tmux libopenmpi-dev openmpi-bin:mpirun bzip2:bzip2 xz-utils:xz)

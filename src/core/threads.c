@@ -33,6 +33,7 @@ static int started = 1;
 static atomic_flag in_use = ATOMIC_FLAG_INIT;
 static _Thread_local bool in_parallel;
 static int thread_count; /* 0 until it is asked for or set */
+static bool forked;
 
 int ol_threads(void) {
   if (!thread_count) {
@@ -46,7 +47,12 @@ int ol_threads(void) {
   return thread_count;
 }
 
-void ol_set_threads(int count) { thread_count = count; }
+void ol_set_threads(int count) { thread_count = forked ? 1 : count; }
+
+void ol_keep_to_one_thread(void) {
+  forked = true;
+  thread_count = 1;
+}
 
 int ol_workers_for(int64_t items, int64_t grain) {
   if (items < 2 * grain || in_parallel)

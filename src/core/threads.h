@@ -7,6 +7,8 @@
 
 int ol_threads(void);
 void ol_set_threads(int count);
+/* For a forked child, in which OpenMP would wait forever for threads that it no longer has. */
+void ol_keep_to_one_thread(void);
 
 /* How many workers `items` deserve, if each should get at least `grain` of them. Inside a
  * parallel loop this is 1. */

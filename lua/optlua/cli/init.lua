@@ -1,5 +1,8 @@
 -- The command line of the optlua executable.
 
+-- Under mpirun, optlua quiets `io.stderr` on all ranks but the first. Their errors must still show.
+local stderr = io.stderr
+
 -- Loaded before the user's code, which may save functions of `math` that the core replaces.
 local ol = require "optlua"
 local protected = require "optlua.cli.protected"
@@ -94,7 +97,7 @@ local function execute(host, arguments, chunk, load_error)
     return 0
   end
   io.stdout:flush()
-  io.stderr:write("optlua: ", message, "\n")
+  stderr:write("optlua: ", message, "\n")
   return host.was_interrupted() and INTERRUPTED or FAILURE
 end
 

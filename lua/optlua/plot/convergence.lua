@@ -46,9 +46,9 @@ local function refuse(option, wrong, valid)
 end
 
 ---@param bundles optlua.plot.Bundle[]
----@return string[] names What can go on the y axis.
-function M.quantities(bundles)
-  local seen, names = {}, { "suboptimality" }
+---@return string[] names The histories' columns of single numbers.
+function M.columns(bundles)
+  local seen, names = {}, {}
   for _, bundle in ipairs(bundles) do
     for _, run in ipairs(bundle.runs) do
       for name, column in pairs(run.history or {}) do
@@ -175,7 +175,8 @@ end
 ---@param options optlua.CurveOptions With `x` and `y` set.
 ---@return optlua.plot.Figure
 function M.figure(bundles, options)
-  local x, y, quantities = options.x, options.y, M.quantities(bundles)
+  local x, y, quantities = options.x, options.y, M.columns(bundles)
+  table.insert(quantities, "suboptimality")
   if not columns_of_x[x] then
     refuse("x", x, { "iterations", "epochs", "samples", "seconds" })
   elseif internal.nearest(y, quantities) ~= y then

@@ -217,6 +217,19 @@ function M.render(figure, format)
   return gnuplot.run(commands, format, size)
 end
 
+---@param figure optlua.plot.Figure
+---@return boolean
+function M.has_points(figure)
+  for _, series in ipairs(figure) do
+    for _, value in ipairs(series.y) do
+      if values.is_finite(value) then
+        return true
+      end
+    end
+  end
+  return false
+end
+
 ---Writes the figure to its `file`, or to the terminal.
 ---@param figure optlua.plot.Figure
 function M.draw(figure)

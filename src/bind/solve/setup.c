@@ -152,15 +152,21 @@ static int push_field(lua_State *L, int table, const char *name) {
   return lua_gettop(L);
 }
 
-olb_solver *olb_push_solver(lua_State *L, const ol_method *method, int problem, int x0,
-                            int options) {
-  int plan = !method && olb_push_game_plan(L, problem, x0, options) ? lua_gettop(L) : 0;
-  if (plan) {
+/* Stack slots. For a game there is a plan, and the others hold what the plan made of them. */
+typedef struct {
+  int problem, x0, options, plan;
+} arguments;
+
+/* Pushes a solver that knows its method and nothing else yet. */
+static olb_solver *push_with_method(lua_State *L, const ol_method *method, arguments *at,
+                                    switches *flags) {
+  if (!method && olb_push_game_plan(L, at->problem, at->x0, at->options)) {
+    at->plan = lua_gettop(L);
     luaL_checkstack(L, 2 * LUA_MINSTACK, NULL);
-    method = olb_game_method(L, plan);
-    problem = push_field(L, plan, "payoff");
-    x0 = push_field(L, plan, "start");
-    options = push_field(L, plan, "options");
+    method = olb_game_method(L, at->plan);
+    at->problem = push_field(L, at->plan, "payoff");
+    at->x0 = push_field(L, at->plan, "start");
+    at->options = push_field(L, at->plan, "options");
   }
   olb_solver *solver = olb_push_object(L, &olb_solver_class);
   lua_createtable(L, 0, 8);
@@ -169,16 +175,35 @@ olb_solver *olb_push_solver(lua_State *L, const ol_method *method, int problem, 
   solver->context = olb_enter(L);
   solver->activity = OLB_BUSY;
   solver->driver.method = method;
-  switches flags = read_method(L, solver, options);
-  read_problem(L, solver, problem, x0, options);
-  read_requests(L, solver, options, &flags);
-  if (plan)
-    olb_seat_players(L, solver, plan);
+  *flags = read_method(L, solver, at->options);
+  return solver;
+}
+
+const ol_method *olb_push_checked_method(lua_State *L, int problem, int x0, int options) {
+  static ol_problem no_problem;
+  arguments at = {problem, x0, options};
+  switches flags;
+  olb_solver *solver = push_with_method(L, NULL, &at, &flags);
+  solver->driver.run.problem = &no_problem;
+  read_requests(L, solver, at.options, &flags);
+  olb_push_kept(L, solver, "method");
+  return solver->driver.method;
+}
+
+olb_solver *olb_push_solver(lua_State *L, const ol_method *method, int problem, int x0,
+                            int options) {
+  arguments at = {problem, x0, options};
+  switches flags;
+  olb_solver *solver = push_with_method(L, method, &at, &flags);
+  read_problem(L, solver, at.problem, at.x0, at.options);
+  read_requests(L, solver, at.options, &flags);
+  if (at.plan)
+    olb_seat_players(L, solver, at.plan);
   if (solver->user_defined)
-    olb_prepare_user_method(L, solver, options);
+    olb_prepare_user_method(L, solver, at.options);
 
   double *start = take(L, &solver->driver.run, solver->layout->size, sizeof *start);
-  olb_read_point(L, solver->layout, x0, "the start", OL_FLOAT64, start);
+  olb_read_point(L, solver->layout, at.x0, "the start", OL_FLOAT64, start);
   ol_error err;
   olb_enter(L);
   olb_check(L, ol_driver_start(&solver->driver, start, &err), &err);

@@ -17,7 +17,9 @@ enum { HEADER_BYTES = 16 + sizeof(lua_Integer) + sizeof(lua_Number), MOST_UPVALU
 typedef struct {
   lua_State *L;
   const unsigned char *next;
-  int usage; /* a stack slot */
+  int usage;              /* a stack slot */
+  olb_code_observer *see; /* may be NULL */
+  void *data;
 } reader;
 
 typedef struct {
@@ -121,14 +123,18 @@ static void read_function(reader *r, const int *of_parent) {
   luaL_checkstack(r->L, LUA_MINSTACK, NULL);
   for (int i = 0; i < NUMBERS_BEFORE_CODE; i++) /* no source, and two lines */
     read_size(r);
+  const unsigned char *first = r->next;
   r->next += BYTES_BEFORE_CODE;
   size_t length = read_size(r);
   const unsigned char *code = r->next;
   r->next += length * sizeof(uint32_t);
   push_constants(r);
+  const unsigned char *upvalues = r->next;
   int outermost[MOST_UPVALUES] = {0};
   for (size_t i = 0, count = read_size(r); i < count; i++, r->next += 3) /* local?, which, kind */
     outermost[i] = !of_parent ? (int)i + 1 : r->next[0] ? 0 : of_parent[r->next[1]];
+  if (r->see) /* where the outermost finds its upvalues depends on the code around it */
+    r->see(first, (size_t)((of_parent ? r->next : upvalues) - first), r->data);
   scan(r, code, length, outermost);
   lua_pop(r->L, 1);
   for (size_t children = read_size(r); children > 0; children--)
@@ -150,22 +156,28 @@ static int write_chunk(lua_State *L, const void *bytes, size_t count, void *data
   return 0;
 }
 
+void olb_push_usage_seeing(lua_State *L, int index, olb_code_observer *see, void *data) {
+  index = lua_absindex(L, index);
+  lua_newtable(L);
+  int usage = lua_gettop(L);
+  dump out;
+  out.started = false;
+  lua_pushvalue(L, index);
+  lua_dump(L, write_chunk, &out, true);
+  luaL_pushresult(&out.buffer);
+  const unsigned char *bytes = (const unsigned char *)lua_tostring(L, -1);
+  read_function(&(reader){L, bytes + HEADER_BYTES, usage, see, data}, NULL);
+  lua_settop(L, usage);
+}
+
 void olb_push_usage(lua_State *L, int index) {
   index = lua_absindex(L, index);
   olb_push_registry_table(L, &usages_key, "k");
   int cache = lua_gettop(L);
   lua_pushvalue(L, index);
   if (lua_rawget(L, cache) == LUA_TNIL) {
-    lua_newtable(L);
-    lua_replace(L, cache + 1);
-    dump out;
-    out.started = false;
-    lua_pushvalue(L, index);
-    lua_dump(L, write_chunk, &out, true);
-    luaL_pushresult(&out.buffer);
-    read_function(
-        &(reader){L, (const unsigned char *)lua_tostring(L, -1) + HEADER_BYTES, cache + 1}, NULL);
-    lua_settop(L, cache + 1);
+    lua_pop(L, 1);
+    olb_push_usage_seeing(L, index, NULL, NULL);
     lua_pushvalue(L, index);
     lua_pushvalue(L, -2);
     lua_rawset(L, cache);
