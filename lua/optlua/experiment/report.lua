@@ -21,9 +21,10 @@ th, td { padding: .25em .7em; text-align: left; vertical-align: top }
 tbody tr:nth-child(even) { background: #f4f6f8 }
 td:first-child, .numbers td, .numbers th { white-space: nowrap }
 .numbers :is(td, th):not(:first-child, :last-child) { text-align: right }
-.figures { display: flex; flex-wrap: wrap; gap: 1em 2em }
+.figures { display: grid; gap: 1.5em 2em; align-items: end;
+           grid-template-columns: repeat(auto-fill, minmax(min(32em, 100%), 1fr)) }
+.wide { grid-column: 1 / -1 }
 figure { margin: 0; max-width: 100%; break-inside: avoid }
-figcaption { contain: inline-size }
 svg { max-width: 100%; height: auto }
 summary { cursor: pointer; margin-top: 1em }
 ]]
@@ -63,12 +64,16 @@ end
 local function html_figure(figure, caption, number)
   local svg = figures.render(figure, "svg"):match "<svg.*</svg>"
   svg = svg:gsub("<[^<>]+>", function(tag)
-    local unique = tag
-      :gsub("(%sid=[\"'])", "%1f" .. number .. "-")
-      :gsub("([\"'(]#)(%a+)", "%1f" .. number .. "-%2")
-    return (unique:gsub('%sxmlns[:%a]*=%b""', ""))
+    for _, before_id in ipairs { "%sid=.", "href=.#", "url%(#" } do
+      tag = tag:gsub(before_id, "%0f" .. number .. "-")
+    end
+    return (tag:gsub('%sxmlns[:%a]*=%b""', ""))
   end)
-  return ("<figure>%s\n%s</figure>"):format(svg, element("figcaption", caption))
+  return ('<figure class="%s">%s\n%s</figure>'):format(
+    #figure > 8 and "wide" or "plain",
+    svg,
+    element("figcaption", caption)
+  )
 end
 
 local function options_table(experiment)

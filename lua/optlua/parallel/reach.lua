@@ -11,7 +11,7 @@ local LIBRARY = debug.getinfo(1, "S").source:match "^(.*/)parallel/"
 
 -- Kinds of userdata that never change, or whose changes `internal.watch` sees.
 local settled = { tensor = true, ["sparse matrix"] = true, penalty = true, set = true }
-settled.schedule = true
+settled.schedule, settled.dataset = true, true
 
 ---@class optlua.parallel.Reach
 ---@field landmarks any[] What another process can be told by its position here: code and classes.

@@ -147,17 +147,19 @@ end
 ---Picks the scale, and keeps a curve that blows up from flattening the others.
 ---@param figure optlua.plot.Figure
 ---@param y string
-local function choose_scale(figure, y)
-  local least, least_positive, start, settled = math.huge, math.huge, -math.huge, -math.huge
-  for _, series in ipairs(figure) do
+---@param sound boolean[] For each curve, whether none of its runs diverged.
+local function choose_scale(figure, y, sound)
+  local least, least_positive, start, top = math.huge, math.huge, -math.huge, -math.huge
+  for i, series in ipairs(figure) do
     local most = -math.huge
     for _, value in ipairs(series.y) do
       least, most = math.min(least, value), math.max(most, value)
       least_positive = value > 0 and math.min(least_positive, value) or least_positive
     end
     if values.is_finite(series.y[1]) then
-      start = math.max(start, series.y[1])
-      settled = series.y[#series.y] <= series.y[1] and math.max(settled, most) or settled
+      local is_metric = not axis_labels[y] -- which may well be meant to rise
+      local behaves = series.y[#series.y] <= series.y[1] or is_metric and sound[i]
+      start, top = math.max(start, series.y[1]), behaves and math.max(top, most) or top
     end
   end
   if figure.logy == nil then
@@ -166,8 +168,8 @@ local function choose_scale(figure, y)
       and least_positive < math.huge
       and (is_error or start > 10 * least_positive)
   end
-  if settled > -math.huge and axis_labels[y] then
-    figure.ceiling = math.max(settled, figure.logy and 100 * start or start + (start - least))
+  if top > -math.huge then
+    figure.ceiling = figure.logy and math.max(top, 100 * start) or top + (top - least) / 2
   end
 end
 
@@ -187,6 +189,7 @@ function M.figure(bundles, options)
     ylabel = axis_labels[y] or y,
     counts = columns_of_x[x] == "iteration",
   })
+  local sound = {}
   for i, bundle in ipairs(bundles) do
     local curves, diverged = {}, 0
     for k, run in ipairs(bundle.runs) do
@@ -199,9 +202,9 @@ function M.figure(bundles, options)
       series.label = bundle.label
         .. (bundle.runs[1].status == "failed" and " (failed)" or " (diverged)")
     end
-    figure[i] = series
+    figure[i], sound[i] = series, diverged == 0
   end
-  choose_scale(figure, y)
+  choose_scale(figure, y, sound)
   return figure
 end
 

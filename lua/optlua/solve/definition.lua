@@ -67,6 +67,7 @@ function M.check(given)
     definition.options[name] = default
     table.insert(definition.option_names, name)
   end
+  table.sort(definition.option_names)
   return definition
 end
 

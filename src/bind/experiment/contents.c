@@ -5,7 +5,7 @@
 #include "bind/module.h"
 #include "bind/problems/prox_value.h"
 #include "bind/solve/schedule.h"
-#include "bind/solve/solver.h"
+#include "bind/sums/dataset.h"
 #include "bind/trace/snapshot.h"
 #include "bind/trace/usage.h"
 
@@ -24,20 +24,23 @@ static void add_words(XXH3_state_t *hash, const void *words, int64_t count) {
   add_bytes(words, (size_t)count * sizeof(int64_t), hash);
 }
 
-/* Makes the tensor at index 1 dense, and gives its elements. */
-static const char *check_elements(lua_State *L, size_t *size) {
-  const ol_tensor *t = olb_check_dense(L, 1, ol_tensor_dtype(olb_check_tensor(L, 1)));
-  *size = (size_t)ol_tensor_size(t) * ol_dtype_size(ol_tensor_dtype(t));
-  return ol_tensor_data(t);
+static const ol_tensor *push_dense(lua_State *L, const ol_tensor *t) {
+  ol_tensor *dense = olb_push_tensor(L);
+  ol_error err;
+  olb_check(L, ol_tensor_dense(t, ol_tensor_dtype(t), dense, &err), &err);
+  return dense;
 }
 
-static void add_tensor(lua_State *L, XXH3_state_t *hash) {
-  size_t size;
-  const char *elements = check_elements(L, &size);
-  const ol_tensor *t = olb_test_tensor(L, 1);
+static size_t bytes_of(const ol_tensor *t) {
+  return (size_t)ol_tensor_size(t) * ol_dtype_size(ol_tensor_dtype(t));
+}
+
+static void add_tensor(lua_State *L, XXH3_state_t *hash, const ol_tensor *given) {
+  const ol_tensor *t = push_dense(L, given);
   add_words(hash, &(int64_t){ol_tensor_dtype(t)}, 1);
   add_words(hash, ol_tensor_shape(t)->dim, ol_tensor_shape(t)->rank);
-  add_bytes(elements, size, hash);
+  add_bytes(ol_tensor_data(t), bytes_of(t), hash);
+  lua_pop(L, 1);
 }
 
 static void add_sparse(XXH3_state_t *hash, const ol_sparse *a) {
@@ -45,6 +48,14 @@ static void add_sparse(XXH3_state_t *hash, const ol_sparse *a) {
   add_words(hash, a->start, a->rows + 1);
   add_bytes(a->column, (size_t)ol_sparse_entries(a) * sizeof *a->column, hash);
   add_words(hash, a->value, ol_sparse_entries(a));
+}
+
+static void add_dataset(lua_State *L, XXH3_state_t *hash, const ol_dataset *set) {
+  for (int i = 0; i < set->count; i++)
+    if (set->fields[i].sparse)
+      add_sparse(hash, set->fields[i].sparse);
+    else
+      add_tensor(L, hash, &set->fields[i].source);
 }
 
 static void add_prox(XXH3_state_t *hash, const olb_prox_value *prox) {
@@ -78,7 +89,9 @@ static bool add_userdata(lua_State *L, XXH3_state_t *hash) {
   if (prox)
     add_prox(hash, prox);
   else if (olb_test_tensor(L, 1))
-    add_tensor(L, hash);
+    add_tensor(L, hash, olb_check_tensor(L, 1));
+  else if (olb_test_dataset(L, 1))
+    add_dataset(L, hash, olb_test_dataset(L, 1));
   else if (olb_test_sparse(L, 1))
     add_sparse(hash, olb_test_sparse(L, 1));
   else if (olb_test_rng(L, 1))
@@ -135,9 +148,8 @@ static int l_watch(lua_State *L) {
 
 /* internal.tensor_bytes(t): its elements, in row-major order. */
 static int l_tensor_bytes(lua_State *L) {
-  size_t size;
-  const char *elements = check_elements(L, &size);
-  lua_pushlstring(L, elements, size);
+  const ol_tensor *t = push_dense(L, olb_check_tensor(L, 1));
+  lua_pushlstring(L, ol_tensor_data(t), bytes_of(t));
   return 1;
 }
 
@@ -167,17 +179,6 @@ static int l_sparse_triplets(lua_State *L) {
   return 3;
 }
 
-/* internal.check_method(problem, x0, options) raises as ol.minimize would on the options. It gives
- * whether the method takes fixed steps, and the definition of a user's own. */
-static int l_check_method(lua_State *L) {
-  const ol_method *method = olb_push_checked_method(L, 1, 2, 3);
-  lua_pushboolean(L, method->flags & OL_FIXED_STEP);
-  if (lua_type(L, -2) != LUA_TUSERDATA)
-    return 1;
-  lua_getiuservalue(L, -2, 1);
-  return 2;
-}
-
 void olb_open_contents(lua_State *L) {
   static const luaL_Reg functions[] = {{"digest", l_digest},
                                        {"usage", l_usage},
@@ -185,7 +186,6 @@ void olb_open_contents(lua_State *L) {
                                        {"tensor_bytes", l_tensor_bytes},
                                        {"tensor_from_bytes", l_tensor_from_bytes},
                                        {"sparse_triplets", l_sparse_triplets},
-                                       {"check_method", l_check_method},
                                        {0}};
   olb_add_functions(L, "internal", functions, OLB_HAS_EFFECTS);
 }

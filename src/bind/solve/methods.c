@@ -84,7 +84,20 @@ void olb_refuse_foreign_options(lua_State *L, int options, const ol_method *meth
   }
 }
 
+/* internal.check_method(problem, x0, options) raises as ol.minimize would on the options. It gives
+ * whether the method takes fixed steps, and the definition of a user's own. */
+static int l_check_method(lua_State *L) {
+  const ol_method *method = olb_push_checked_method(L, 1, 2, 3);
+  lua_pushboolean(L, method->flags & OL_FIXED_STEP);
+  if (lua_type(L, -2) != LUA_TUSERDATA)
+    return 1;
+  lua_getiuservalue(L, -2, 1);
+  return 2;
+}
+
 void olb_open_methods(lua_State *L) {
   static const luaL_Reg functions[] = {{"methods", l_methods}, {0}};
+  static const luaL_Reg internal[] = {{"check_method", l_check_method}, {0}};
   olb_add_functions(L, NULL, functions, OLB_HAS_EFFECTS);
+  olb_add_functions(L, "internal", internal, OLB_HAS_EFFECTS);
 }

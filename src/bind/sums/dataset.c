@@ -40,10 +40,13 @@ static int l_dataset(lua_State *L) {
   return 2;
 }
 
+ol_dataset *olb_test_dataset(lua_State *L, int index) {
+  return olb_test_object(L, index, &dataset_class);
+}
+
 ol_dataset *olb_push_dataset_of(lua_State *L, int problem) {
-  ol_dataset *set = NULL;
-  if (lua_getfield(L, problem, "_rows") == LUA_TUSERDATA)
-    set = olb_test_object(L, -1, &dataset_class);
+  lua_getfield(L, problem, "_rows");
+  ol_dataset *set = olb_test_dataset(L, -1);
   if (!set)
     olb_error(L, "this finite sum has lost its data");
   return set;

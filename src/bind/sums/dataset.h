@@ -3,6 +3,9 @@
 
 #include "bind/trace/oracle.h"
 
+/* NULL if the value is something else. */
+ol_dataset *olb_test_dataset(lua_State *L, int index);
+
 /* The dataset in the field `_rows` of the problem at `problem`, which is pushed. */
 ol_dataset *olb_push_dataset_of(lua_State *L, int problem);
 
