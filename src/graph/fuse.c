@@ -30,6 +30,15 @@ static void find_pair(const fusion *f, ol_id id) {
   }
 }
 
+/* Whether it is one element, or a view that repeats one. */
+static bool is_uniform(const ol_graph *g, ol_id id) {
+  const ol_pattern *pattern = ol_pattern_of(g, id);
+  for (int i = 0; i < pattern->window.shape.rank; i++)
+    if (pattern->dense || (pattern->window.stride[i] != 0 && pattern->window.shape.dim[i] != 1))
+      return false;
+  return true;
+}
+
 static ol_place read_operand(fusion *f, ol_id id, int position) {
   ol_operand operand;
   ol_make_operand(&f->p->locator, id, &operand);
@@ -70,8 +79,11 @@ static void emit_map(fusion *f, ol_id id) {
   unsigned uniform = 0;
   for (int i = 0; i < node.arity; i++) {
     bool loaded = i > 0 && node.in[i] == node.in[i - 1] && !ol_pattern_of(g, node.in[i])->dense;
-    in[i] = loaded ? in[i - 1] : read_operand(f, node.in[i], i);
-    uniform |= (unsigned)ol_is_scalar(g, node.in[i]) << i;
+    bool same_for_all = is_uniform(g, node.in[i]);
+    in[i] = same_for_all ? ol_locate(&f->p->locator, node.in[i])
+            : loaded     ? in[i - 1]
+                         : read_operand(f, node.in[i], i);
+    uniform |= (unsigned)same_for_all << i;
   }
   ol_sweep_map(f->sweep, node.op, kernel, place_output(f, id), in, uniform);
 }

@@ -42,9 +42,9 @@ double ol_design_squared_norm(const ol_design *design, int64_t row);
 
 /* The lower triangle of A' diag(weights) A, whose side is the columns and the intercept. Row k has
  * the weight weights[k * stride]. */
-ol_status ol_design_gram(const ol_design *design, const ol_rows *rows, const double *weights,
-                         int64_t stride, double *gram, ol_error *err);
-/* Roughly the element operations in that, for all rows. */
+ol_status ol_design_gram(const ol_design *design, const double *weights, int64_t stride,
+                         double *gram, ol_error *err);
+/* Roughly the element operations in that. */
 double ol_design_gram_work(const ol_design *design);
 
 /* For gram.c: at most ol_design_tile_rows of the rows of a dense matrix as doubles, in place if

@@ -170,7 +170,7 @@ static ol_status fill_hessian(ol_linear_model *model, const double *x, double *b
   for (int64_t score = 0; score < width; score++) {
     OL_TRY(pass_at(&model->whole.base, x, bend, &(bending){score, bends}, err));
     for (int64_t other = 0; other <= score; other++) {
-      OL_TRY(ol_design_gram(&model->design, &model->whole.rows, bends + other, width, gram, err));
+      OL_TRY(ol_design_gram(&model->design, bends + other, width, gram, err));
       spread(model, gram, score, other, hessian);
     }
   }
