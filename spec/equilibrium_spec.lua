@@ -45,6 +45,14 @@ describe("ol.duality_gap", function()
     assert.equal(0, (ol.duality_gap(xy, 0, 0)))
   end)
 
+  it("finds a best reply at a kink", function()
+    local function f(x, y)
+      return x:abs():sum() + x:dot(y)
+    end
+    local sets = { x_set = ol.sets.box(-3, 3), y_set = box }
+    assert.all_near({ 6, 0, 6 }, { ol.duality_gap(f, { 1, 2 }, { 0.5, 0.2 }, sets) }, 1e-10)
+  end)
+
   it("gives no number where it has none", function()
     assert.error_matches(function()
       ol.duality_gap(function(x, y)

@@ -149,6 +149,11 @@ describe("ol.minimax without lr", function()
     assert.equal("nash", r.point.kind)
   end)
 
+  it("converges by gda in the mean on a bounded game", function()
+    local options = { method = "gda", x_set = box, y_set = box, output = "average", max_iter = 10000 }
+    assert.is_true(ol.minimax(xy, 1, 1, options):gap() <= 2 * 1 * 2 / math.sqrt(10000))
+  end)
+
   it("solves an ill-conditioned bilinear game", function()
     local rng = ol.rng(2)
     local A, x, y =

@@ -6,6 +6,7 @@ core.internal.set_library(debug.getinfo(1, "S").source:match "^(.*/)")
 -- Each name that is written in Lua, and the module whose table holds it under the name's last
 -- part. "problems.octopus" is `ol.problems.octopus`. In alphabetical order.
 local written_in_lua = {
+  ["adversarial"] = "optlua.games.adversarial",
   ["classify_game"] = "optlua.games.classify",
   ["compare"] = "optlua.experiment",
   ["duality_gap"] = "optlua.games.gap",
@@ -35,6 +36,7 @@ local written_in_lua = {
   ["problems.tensor_decomposition"] = "optlua.problems.landscapes",
   ["problems.wine_bottle"] = "optlua.problems.landscapes",
   ["rate"] = "optlua.experiment.rate",
+  ["regret"] = "optlua.games.regret",
   ["stochastic"] = "optlua.sums.stream",
 }
 

@@ -63,12 +63,14 @@ static ol_status step(ol_run *run, void *self, ol_error *err) {
   OL_TRY(ol_game_begin_step(run, game, &field, err));
   if (run->outcome != OL_RUNNING)
     return OL_OK;
+  ol_game_stretch_steps(game, true);
   OL_TRY(ol_game_move(game, run->here.x, field, false, ahead->x, err));
   OL_TRY(ol_game_evaluate(run, game, ahead, err));
   if (game->searches)
     OL_TRY(ol_game_judge(run, game, ahead, SEARCH_LIMIT, &accepted, err));
   if (!accepted || run->outcome != OL_RUNNING)
     return OL_OK;
+  ol_game_stretch_steps(game, false);
   OL_TRY(ol_game_move(game, run->here.x, ahead->g, true, run->trial.x, err));
   if (method->shortcuts)
     ol_shortcuts_note(run, method->shortcuts, ahead->x, game->players[0].step);

@@ -40,6 +40,7 @@ ol_status ol_game_start(ol_run *run, ol_game *game, bool can_search, ol_error *e
   game->searches = can_search && !stochastic && !game->players[0].lr;
   game->horizon =
       (run->problem->dtype == OL_FLOAT32 ? 1e15 : 1e100) * fmax(ol_max_abs(run->n, run->x0), 1);
+  game->kept.reach = fmax(ol_norm(run->n, run->x0), 1);
   game->scratch = ol_pool_doubles(&run->pool, run->n);
   ol_run_keep(run, "kept", OL_FLOAT64, sizeof game->kept / sizeof(double), &game->kept);
   if (stochastic) {
@@ -91,16 +92,19 @@ ol_status ol_game_evaluate(ol_run *run, ol_game *game, ol_iterate *point, ol_err
   return OL_OK;
 }
 
-static double size_of_start(const ol_run *run) { return fmax(ol_norm(run->n, run->x0), 1); }
-
-/* Where no search is possible, steps fall as AdaGrad's do, by the norm of the whole field. */
+/* Where no search is possible, steps fall as AdaGrad's do, by the norm of the whole field. They
+ * grow with the distance covered, for a solution may be far off (Ivgi et al., 2023). */
 static double own_step(const ol_run *run, ol_game *game, const double *field) {
   if (!game->searches) {
-    game->kept.field_total = hypot(game->kept.field_total, ol_norm(run->n, field));
-    return 0.5 * size_of_start(run) / fmax(game->kept.field_total, 1e-300);
+    double norm = fmax(ol_norm(run->n, field), 1e-300);
+    game->kept.field_total = hypot(game->kept.field_total, norm);
+    game->kept.field_most = fmax(game->kept.field_most, norm);
+    double covered = ol_distance(run->n, run->here.x, run->x0);
+    game->kept.reach = fmax(game->kept.reach, covered);
+    return game->kept.step = 0.5 * game->kept.reach / game->kept.field_total;
   }
   if (game->kept.step == 0)
-    game->kept.step = 0.05 * size_of_start(run) / fmax(ol_norm(run->n, field), 1e-300);
+    game->kept.step = 0.05 * game->kept.reach / fmax(ol_norm(run->n, field), 1e-300);
   return game->kept.step;
 }
 
@@ -120,6 +124,14 @@ ol_status ol_game_begin_step(ol_run *run, ol_game *game, const double **field, o
     x->step = own_step(run, game, *field);
   y->step = x->step;
   return y->lr == x->lr ? OL_OK : ol_schedule_at(y->lr, run->iteration + 1, &y->step, err);
+}
+
+void ol_game_stretch_steps(ol_game *game, bool looking) {
+  if (game->searches || game->players[0].lr)
+    return;
+  /* The ratio grows as the root of the number of steps while there is noise. */
+  double stretch = cbrt(game->kept.field_total / game->kept.field_most);
+  game->players[0].step = game->players[1].step = game->kept.step * (looking ? stretch * stretch : 1 / stretch);
 }
 
 /* Each weight is multiplied by exp(-step field). In logarithms, none is ever lost for good. */

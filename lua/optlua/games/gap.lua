@@ -1,6 +1,6 @@
 -- How far a pair of points is from an equilibrium.
 local fail = require("optlua.core").internal.fail
-local gap_between = require "optlua.games.replies"
+local replies = require "optlua.games.replies"
 local players = require "optlua.games.players"
 local read_options = require "optlua.sums.options"
 
@@ -33,7 +33,7 @@ function M.duality_gap(f, x, y, options)
     end
   end
   players.check(sets)
-  return gap_between(sets.value, x, y, { set = sets.x_set }, { set = sets.y_set })
+  return replies.gap(sets.value, x, y, { set = sets.x_set }, { set = sets.y_set })
 end
 
 return M

@@ -1,21 +1,64 @@
--- The duality gap, from each player's best reply.
+-- Best replies, and the duality gap that follows from them.
 local ol = require "optlua"
 local fail = require("optlua.core").internal.fail
 
+local M = {}
+
+---@class optlua.games.Seat
+---@field set optlua.Set?
+---@field prox optlua.Penalty?
+
+local KINK_STEPS, ROUNDS = 5000, 9
+
+---A search stops short at a kink. Steps of a given, slowly shrinking length do not.
+---@param loss function
+---@param from optlua.Result
+---@param seat optlua.games.Seat
+---@return optlua.Result
+local function pass_kinks(loss, from, seat)
+  local size = math.max(ol.flatten(from.x):abs():max(), 1)
+  local r = ol.minimize(loss, from.x, {
+    method = "adam",
+    lr = ol.schedule.step(0.03 * size, 1, 1e-12 ^ (1 / KINK_STEPS)),
+    beta2 = 0.99,
+    eps = 0,
+    max_iter = KINK_STEPS,
+    tol = 0,
+    output = "best",
+    set = seat.set,
+    progress = false,
+  })
+  return r.value < from.value and r or from
+end
+
 ---@param loss function
 ---@param start any
----@param seat {set: optlua.Set?, prox: optlua.Penalty?}
----@param name string
----@return number
-local function least_loss(loss, start, seat, name)
+---@param seat optlua.games.Seat
+---@param what string Names the point in the error, if it cannot be found.
+---@return number least -inf if the loss has no lower bound.
+---@return any point
+function M.best(loss, start, seat, what)
   local options = { set = seat.set, prox = seat.prox, certify = false, progress = false }
-  local r = ol.minimize(loss, start, options)
-  if r.status == "unbounded" or r.value == -math.huge then
-    return -math.huge
-  elseif r.status == "nonfinite" or r.status == "budget" then
-    fail(("the gap is unknown, since %s's best reply was not found: %s"):format(name, r.message))
+  local first, last
+  for round = 1, ROUNDS do
+    options.max_iter = 250 << round
+    local r = ol.minimize(loss, start, options)
+    local status = r.status
+    first = first or r.history.value[1]
+    if status == "unbounded" or r.value == -math.huge then
+      return -math.huge, r.x
+    elseif status == "nonfinite" then
+      fail(("%s was not found: %s"):format(what, r.message))
+    elseif status ~= "converged" and not seat.prox then
+      r = pass_kinks(loss, r, seat)
+    end
+    local is_settled = last and last - r.value <= 1e-9 * (math.abs(r.value) + first - r.value)
+    if status == "converged" or is_settled then
+      return r.value, r.x
+    end
+    start, last = r.x, r.value
   end
-  return r.value
+  return fail(("%s was not found: the loss still falls after %d steps"):format(what, options.max_iter))
 end
 
 ---@param set optlua.Set?
@@ -29,20 +72,24 @@ end
 ---@param f function
 ---@param x any
 ---@param y any
----@param x_seat {set: optlua.Set?, prox: optlua.Penalty?}
----@param y_seat {set: optlua.Set?, prox: optlua.Penalty?}
+---@param x_seat optlua.games.Seat
+---@param y_seat optlua.games.Seat
 ---@return number gap
 ---@return number lower
 ---@return number upper
-return function(f, x, y, x_seat, y_seat)
-  local x_plain, y_plain = ol.stop_gradient(x), ol.stop_gradient(y) -- lists become tensors
-  local lower = least_loss(function(reply)
-    return f(reply, y_plain)
-  end, x, x_seat, "x") - (y_seat.prox and y_seat.prox:value(y) or 0)
-  local upper = (x_seat.prox and x_seat.prox:value(x) or 0)
-    - least_loss(function(reply)
-      return -f(x_plain, reply)
-    end, y, y_seat, "y")
+function M.gap(f, x, y, x_seat, y_seat)
+  x, y = ol.stop_gradient(x), ol.stop_gradient(y) -- lists become tensors
+  local x_loss = M.best(function(reply)
+    return f(reply, y)
+  end, x, x_seat, "x's best reply")
+  local y_loss = M.best(function(reply)
+    return -f(x, reply)
+  end, y, y_seat, "y's best reply")
+  local lower = x_loss - (y_seat.prox and y_seat.prox:value(y) or 0)
+  local upper = (x_seat.prox and x_seat.prox:value(x) or 0) - y_loss
+  -- Within the sets, only rounding can make it negative.
   local feasible = lies_in(x_seat.set, x) and lies_in(y_seat.set, y)
-  return math.max(upper - lower, feasible and 0 or -math.huge), lower, upper -- 0 hides only rounding
+  return math.max(upper - lower, feasible and 0.0 or -math.huge), lower, upper
 end
+
+return M

@@ -1,7 +1,7 @@
 -- Makes the driver's result that of a game.
 local ol = require "optlua"
 local fail = require("optlua.core").internal.fail
-local gap_between = require "optlua.games.replies"
+local replies = require "optlua.games.replies"
 local players = require "optlua.games.players"
 
 local M = {}
@@ -79,7 +79,7 @@ end
 function M.gap(r)
   local plan = plans[r] or fail "only the result of a game has a gap; call it as r:gap()"
   local f = players.exact_payoff(ol.game(plan.rules), "r:gap()")
-  return gap_between(f, r.x, r.y, plan.x, plan.y)
+  return replies.gap(f, r.x, r.y, plan.x, plan.y)
 end
 
 return M

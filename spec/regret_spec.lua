@@ -1,0 +1,66 @@
+local ol = require "optlua"
+require "optlua.busted"
+
+local function linear_stream(sample)
+  return ol.stochastic {
+    sample = sample,
+    loss = function(x, slope)
+      return slope * x
+    end,
+  }
+end
+
+describe("ol.regret", function()
+  local slopes = { 1, -2, 3, 1 }
+  local stream = linear_stream(function(_, t)
+    return slopes[t]
+  end)
+  local options = { method = "sgd", lr = 0.25, max_iter = 4, set = ol.sets.box(-1, 1) }
+
+  it("takes each loss before its update, beside the best point of the set", function()
+    -- The run plays 0, -1/4, 1/4 and -1/2, and loses 0, 1/2, 3/4 and -1/2.
+    local r = ol.minimize(stream, 0, options)
+    assert.all_near({ 3.75, { 1, -0.5, 3.25, 3.75 }, -1 }, { ol.regret(r) }, 1e-14)
+    assert.all_near({ 0.75, { 0, 0.5, 1.25, 0.75 }, 0 }, { ol.regret(r, { comparator = 0 }) }, 0)
+  end)
+
+  it("is infinite if there is no best point", function()
+    local r = ol.minimize(stream, 0, { method = "sgd", max_iter = 4 })
+    assert.equal(math.huge, (ol.regret(r)))
+  end)
+
+  it("sees the run's own draws, in batches too", function()
+    local noisy = ol.stochastic {
+      sample = function(rng)
+        return rng:normal(2)
+      end,
+      loss = function(x, target)
+        return ((x - target) ^ 2):sum()
+      end,
+    }
+    -- With this step, x is the mean of the draws so far.
+    local run = { method = "sgd", lr = ol.schedule.inverse(0.5), max_iter = 50, batch = 3, seed = 7 }
+    local r = ol.minimize(noisy, { 0, 0 }, run)
+    local draws, expected = ol.rng(7):normal { 150, 2 }, 0
+    for t = 1, 50 do
+      local batch = draws:slice(3 * t - 2, 3 * t)
+      local played = t > 1 and draws:slice(1, 3 * t - 3):mean(1) or 0
+      expected = expected + ((batch - played) ^ 2 - (batch - draws:mean(1)) ^ 2):sum() / 3
+    end
+    local regret, _, best = ol.regret(r)
+    assert.all_near({ expected, draws:mean(1) }, { regret, best }, 1e-11)
+  end)
+
+  it("refuses a run that it cannot follow", function()
+    local own = ol.rng(1)
+    local forgetful = linear_stream(function()
+      return own:normal()
+    end)
+    assert.error_matches(function()
+      ol.regret(ol.minimize(forgetful, 0, options))
+    end, "came out different")
+    assert.error_matches(function()
+      ol.regret(ol.minimize(ol.cos, 1))
+    end, "needs the result of a stochastic method")
+  end)
+end)
