@@ -18,7 +18,9 @@ local function gap_after(steps, options)
 end
 
 print "The duality gap after T steps:"
-print(("%7s %10s %10s %14s %14s"):format("T", "gda, last", "gda, mean", "2GR/sqrt(T)", "extragradient"))
+print(
+  ("%7s %10s %10s %14s %14s"):format("T", "gda, last", "gda, mean", "2GR/sqrt(T)", "extragradient")
+)
 for _, T in ipairs { 10, 100, 1000, 10000, 100000 } do
   local lr = R / (G * math.sqrt(T))
   print(

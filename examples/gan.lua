@@ -1,9 +1,7 @@
 -- A small GAN learns a skewed one-dimensional distribution from its samples.
--- Usage: optlua examples/gan.lua [seed]
 local ol = require "optlua"
 
 local BATCH, HIDDEN, STEPS = 128, 16, 4000
-local seed = math.tointeger(tonumber(arg[1] or 1)) or error "the seed must be an integer"
 
 -- The data are this function of normal noise, which the generator does not know.
 local function truth(noise)
@@ -34,7 +32,7 @@ local function non_saturating(generator, critic, _, noise)
   return (-apply(critic, apply(generator, noise))):softplus():mean()
 end
 
-local rng = ol.rng(seed)
+local rng = ol.rng(1)
 local generator = new_network(rng)
 local r = ol.minimax(payoff, generator, new_network(rng), {
   sample = function(stream)
@@ -45,11 +43,12 @@ local r = ol.minimax(payoff, generator, new_network(rng), {
   y_optimizer = { method = "adam", lr = ol.schedule.cosine(0.03, STEPS), beta1 = 0.5 },
   alternate = true,
   max_iter = STEPS,
-  seed = seed,
+  seed = 1,
 })
 
 local noise = rng:normal(20000)
-local real, before, after = truth(noise):sort(), apply(generator, noise):sort(), apply(r.x, noise):sort()
+local real, before, after =
+  truth(noise):sort(), apply(generator, noise):sort(), apply(r.x, noise):sort()
 print(("%8s %8s %10s"):format("quantile", "data", "generated"))
 for _, share in ipairs { 0.05, 0.25, 0.5, 0.75, 0.95 } do
   local rank = math.floor(share * #real)

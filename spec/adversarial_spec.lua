@@ -56,7 +56,9 @@ describe("ol.adversarial", function()
     local plain, x = ol.finite_sum { data = { images }, loss = loss }, rng:normal { 2, 3 }
     for _, norm in ipairs { 2, math.huge } do
       local moved = ol.adversarial(plain, { radius = 2, norm = norm, steps = 2 }):perturb(x, images)
-      assert.is_true((moved - images):reshape({ 10, 6 }):norm({ p = norm, dim = 2 }):max() < 2 + 1e-14)
+      assert.is_true(
+        (moved - images):reshape({ 10, 6 }):norm({ p = norm, dim = 2 }):max() < 2 + 1e-14
+      )
       assert.is_true((loss(x, moved) - loss(x, images)):min() >= 0)
     end
     assert.equal(plain(x), ol.adversarial(plain, { radius = 0 })(x))

@@ -9,15 +9,18 @@ describe("the example", function()
     assert.matches("converged.*x +{0.33333333, 0.33333333, 0.33333333}", text)
   end)
 
-  it("descent_ascent shows a cycle, a mean within its bound, and extragradient converging", function()
-    local rows = support.rows_of(support.example "descent_ascent")
-    assert.equal(5, #rows)
-    for _, row in ipairs(rows) do
-      local T, last, mean, _, extragradient = table.unpack(row)
-      assert.is_true(last > 0.9 and mean <= 2 * 1 * 2 / math.sqrt(T))
-      assert.is_true(T < 1000 or extragradient < 1e-8)
+  it(
+    "descent_ascent shows a cycle, a mean within its bound, and extragradient converging",
+    function()
+      local rows = support.rows_of(support.example "descent_ascent")
+      assert.equal(5, #rows)
+      for _, row in ipairs(rows) do
+        local T, last, mean, _, extragradient = table.unpack(row)
+        assert.is_true(last > 0.9 and mean <= 2 * 1 * 2 / math.sqrt(T))
+        assert.is_true(T < 1000 or extragradient < 1e-8)
+      end
     end
-  end)
+  )
 
   it("gan learns the quantiles of its data", function()
     local rows = support.rows_of(support.example "gan")

@@ -150,7 +150,8 @@ describe("ol.minimax without lr", function()
   end)
 
   it("converges by gda in the mean on a bounded game", function()
-    local options = { method = "gda", x_set = box, y_set = box, output = "average", max_iter = 10000 }
+    local options =
+      { method = "gda", x_set = box, y_set = box, output = "average", max_iter = 10000 }
     assert.is_true(ol.minimax(xy, 1, 1, options):gap() <= 2 * 1 * 2 / math.sqrt(10000))
   end)
 

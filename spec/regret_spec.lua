@@ -39,7 +39,8 @@ describe("ol.regret", function()
       end,
     }
     -- With this step, x is the mean of the draws so far.
-    local run = { method = "sgd", lr = ol.schedule.inverse(0.5), max_iter = 50, batch = 3, seed = 7 }
+    local run =
+      { method = "sgd", lr = ol.schedule.inverse(0.5), max_iter = 50, batch = 3, seed = 7 }
     local r = ol.minimize(noisy, { 0, 0 }, run)
     local draws, expected = ol.rng(7):normal { 150, 2 }, 0
     for t = 1, 50 do

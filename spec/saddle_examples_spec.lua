@@ -1,23 +1,6 @@
 local support = require "spec.support"
 
-local function output_of(name, argument)
-  local run = support.run { "examples/" .. name .. ".lua", argument }
-  assert.equal(0, run.code, run.stderr)
-  return run.stdout
-end
-
--- The numbers on each line that holds nothing else.
-local function rows_of(text)
-  local rows = {}
-  for line in text:gmatch "[^\n]+" do
-    local row = {}
-    for word in line:gmatch "%S+" do
-      row[#row + 1] = tonumber(word) or word
-    end
-    rows[#rows + 1] = type(row[1]) == "number" and row or nil
-  end
-  return rows
-end
+local output_of, rows_of = support.example, support.rows_of
 
 describe("the example", function()
   it("saddles shows gradient descent ending at a saddle, and the default at a minimum", function()

@@ -45,15 +45,20 @@ describe("a stochastic game", function()
   end)
 
   it("draws once a step, and passes on all of the values", function()
-    local r = ol.minimax(function(x, y, t, scale)
-      return scale[1] * t * x * y
-    end, 1, 2, {
-      sample = function(_, t)
-        return t, ol.tensor { 0.5 }
+    local r = ol.minimax(
+      function(x, y, t, scale)
+        return scale[1] * t * x * y
       end,
-      lr = 1,
-      max_iter = 2,
-    })
+      1,
+      2,
+      {
+        sample = function(_, t)
+          return t, ol.tensor { 0.5 }
+        end,
+        lr = 1,
+        max_iter = 2,
+      }
+    )
     -- The first step ends at (-0.25, 2). The second looks ahead to (-2.25, 1.75).
     assert.same({ -2, -0.25 }, { r.x, r.y })
     assert.matches("fixed sample", r.message)

@@ -140,4 +140,29 @@ function support.output_of(source, options)
   return outcome.stdout
 end
 
+---Runs a script of examples/, and fails unless it succeeds.
+---@param name string
+---@param ... string Its arguments.
+---@return string stdout
+function support.example(name, ...)
+  local outcome = support.run { "examples/" .. name .. ".lua", ... }
+  assert(outcome.code == 0, outcome.stderr)
+  return outcome.stdout
+end
+
+---The words of each line that starts with a number, as numbers where they are.
+---@param text string
+---@return any[][]
+function support.rows_of(text)
+  local rows = {}
+  for line in text:gmatch "[^\n]+" do
+    local row = {}
+    for word in line:gmatch "%S+" do
+      row[#row + 1] = tonumber(word) or word
+    end
+    rows[#rows + 1] = type(row[1]) == "number" and row or nil
+  end
+  return rows
+end
+
 return support

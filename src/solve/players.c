@@ -131,7 +131,8 @@ void ol_game_stretch_steps(ol_game *game, bool looking) {
     return;
   /* The ratio grows as the root of the number of steps while there is noise. */
   double stretch = cbrt(game->kept.field_total / game->kept.field_most);
-  game->players[0].step = game->players[1].step = game->kept.step * (looking ? stretch * stretch : 1 / stretch);
+  game->players[0].step = game->players[1].step =
+      game->kept.step * (looking ? stretch * stretch : 1 / stretch);
 }
 
 /* Each weight is multiplied by exp(-step field). In logarithms, none is ever lost for good. */

@@ -34,8 +34,8 @@ typedef struct {
   struct {
     double step;        /* without `lr`; for a search, the next to try; 0 at first */
     double field_total; /* the root of the sum of the squared norms of the fields so far */
-    double field_most; /* the largest of those norms */
-    double reach; /* the size of the start, or the farthest that the run has been from it */
+    double field_most;  /* the largest of those norms */
+    double reach;       /* the size of the start, or the farthest that the run has been from it */
     double still;       /* steps in a row that were lost in rounding */
   } kept;
 } ol_game;
@@ -57,8 +57,8 @@ ol_status ol_game_draw(ol_run *run, ol_game *game, ol_error *err);
 /* The field at another point, on the current sample. Only a search goes on if it is not finite. */
 ol_status ol_game_evaluate(ol_run *run, ol_game *game, ol_iterate *point, ol_error *err);
 
-/* Before each of the two steps of a method that looks ahead. Under noise, its own steps look further than
- * they move, without which the iterates would circle (Hsieh et al., 2020). */
+/* Before each of the two steps of a method that looks ahead. Under noise, its own steps look
+ * further than they move, without which the iterates would circle (Hsieh et al., 2020). */
 void ol_game_stretch_steps(ol_game *game, bool looking);
 
 /* A step from `from` against `field`, written to `to`. The arrays hold both players. A player with

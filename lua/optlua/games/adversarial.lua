@@ -83,7 +83,9 @@ function M.adversarial(problem, options)
   })
   if threat.norm ~= 2 and threat.norm ~= math.huge then
     internal.fail("ol.adversarial: option 'norm' must be 2 or math.huge, got " .. threat.norm)
-  elseif type(problem) ~= "table" or not (getmetatable(problem) and problem.data and problem.loss) then
+  elseif
+    type(problem) ~= "table" or not (getmetatable(problem) and problem.data and problem.loss)
+  then
     internal.fail "ol.adversarial needs a finite sum, a linear model or a network"
   end
   local definition, attack = definition_of(problem, threat)
@@ -103,9 +105,10 @@ function M.adversarial(problem, options)
       return problem[name](problem, ...)
     end
   end
-  self.with_data = problem.with_data and function(_, ...)
-    return M.adversarial(problem:with_data(...), threat)
-  end
+  self.with_data = problem.with_data
+    and function(_, ...)
+      return M.adversarial(problem:with_data(...), threat)
+    end
   return self
 end
 

@@ -58,7 +58,9 @@ function M.best(loss, start, seat, what)
     end
     start, last = r.x, r.value
   end
-  return fail(("%s was not found: the loss still falls after %d steps"):format(what, options.max_iter))
+  return fail(
+    ("%s was not found: the loss still falls after %d steps"):format(what, options.max_iter)
+  )
 end
 
 ---@param set optlua.Set?
