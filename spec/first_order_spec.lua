@@ -134,6 +134,38 @@ describe("an update rule", function()
     end
   end)
 
+  it("keeps many float32 unknowns in float32, with the usual tests", function()
+    local start = ol.linspace(1, 2, 20000):astype "float32"
+    local function f(x)
+      return (x - x:log()):sum()
+    end
+    local x, adam, grad = start:copy(), ol.optimizer { lr = 0.01 }, ol.grad(f)
+    for _ = 1, 40 do
+      adam:step(x, grad(x))
+    end
+    local path, options = require("spec.support").temp_path ".npz", { method = "adam", lr = 0.01 }
+    for _, budget in ipairs { 16, 21, 40 } do
+      local r = ol.minimize(f, start, with(options, { max_iter = budget, checkpoint = path }))
+      assert.equal(budget == 40, (r.x - x):norm() == 0)
+    end
+
+    local r = ol.minimize(f, start, { method = "gd", lr = 1, tol = 0.1 })
+    local before = ol.minimize(f, start, { method = "gd", lr = 1, max_iter = r.iterations - 1 })
+    assert.is_true(r.converged and r.grad_norm <= 0.1 and before.grad_norm > 0.1)
+    assert.converged(ol.minimize(f, start, { method = "gd", lr = 1, certify = false }))
+    for _, budget in ipairs { 3, 100 } do
+      r = ol.minimize(f, start, {
+        method = "gd",
+        max_iter = budget,
+        lr = function(t)
+          return t < 3 and 0.5 or 50
+        end,
+      })
+      assert.equal("nonfinite", r.status)
+      assert.near(1.75 - 0.5 * (1 - 1 / 1.75), r.x[#start], 1e-6)
+    end
+  end)
+
   it("counts past 2^24 steps in float32", function()
     local problem = function(x)
       return x:sum()

@@ -47,4 +47,5 @@ const ol_method ol_method_gd = {
     .start = gd_start,
     .step = gd_step,
     .forget = gd_forget,
+    .read_x = ol_rule_method_read_x,
 };

@@ -109,6 +109,14 @@ void ol_turn_to_field(const ol_problem *problem, double *g) {
   ol_scale(problem->maximized, -1, g, g);
 }
 
+ol_status ol_gradient_float32(ol_problem *problem, const float *x, double *f, float *g,
+                              ol_error *err) {
+  problem->evals.grad++;
+  problem->evals.samples += ol_epoch_size(problem);
+  problem->evals.value += f != NULL;
+  return problem->kind->gradient_float32(problem, x, f, g, err);
+}
+
 /* A vector that depends on the point: the gradient, or, given `u`, the product H u. */
 static ol_status field_at(ol_problem *problem, const double *x, const double *u, double *out,
                           ol_error *err) {

@@ -78,6 +78,9 @@ static inline int64_t ol_epoch_size(const ol_problem *problem) { return ol_max(p
 /* These count the evaluation, and take differences where the kind has no such derivative. */
 ol_status ol_value(ol_problem *problem, const double *x, double *f, ol_error *err);
 ol_status ol_gradient(ol_problem *problem, const double *x, double *f, double *g, ol_error *err);
+/* Only if the kind has it. */
+ol_status ol_gradient_float32(ol_problem *problem, const float *x, double *f, float *g,
+                              ol_error *err);
 ol_status ol_hvp(ol_problem *problem, const double *x, const double *v, double *product,
                  ol_error *err);
 /* Exactly symmetric. */

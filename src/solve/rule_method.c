@@ -14,6 +14,9 @@ ol_status ol_rule_method_start(ol_run *run, void *self, ol_error *err) {
     return ol_batch_steps_start(method->batches, run, &method->updater, driver->starting->rule,
                                 err);
   }
+  if (ol_float_steps_suit(run, &method->updater))
+    return ol_float_steps_start(&method->floats, run, &method->updater, driver->starting->rule,
+                                err);
   ol_updater_start(&method->updater, driver->starting->rule, run->n, OL_FLOAT64, run->prox != NULL,
                    &driver->state);
   if (method->updater.lookahead) {
@@ -26,14 +29,20 @@ ol_status ol_rule_method_start(ol_run *run, void *self, ol_error *err) {
 }
 
 void ol_rule_method_read_x(const ol_run *run, const void *self, double *x) {
-  (void)run;
-  ol_batch_steps_read(((const ol_rule_method *)self)->batches, x);
+
+  const ol_rule_method *method = self;
+  if (method->batches)
+    ol_batch_steps_read(method->batches, x);
+  else
+    ol_float_steps_read(&method->floats, run, x);
 }
 
 ol_status ol_rule_method_step(ol_run *run, void *self, ol_error *err) {
   ol_rule_method *method = self;
   if (method->batches)
     return ol_batch_steps_take(method->batches, run, err);
+  if (method->floats.updater)
+    return ol_float_steps_take(&method->floats, run, err);
   ol_updater *updater = &method->updater;
   const ol_iterate *source = updater->lookahead ? &method->ahead : &run->here;
   double lr;

@@ -71,16 +71,18 @@ static bool is_shrunk(const ol_run *run, int64_t i, sizing by) {
 }
 
 /* How much each entry of the gradient changes, at most, for a change of x by its size. A shrunk
- * unknown may matter greatly, as the factor of a huge exponential does, and moving it by its start's
- * size would then excuse any gradient. So such moves excuse only slopes that are small beside the
- * value; the start's value counts too, but hardly at all for the unknowns that have not shrunk. */
+ * unknown may matter greatly, as the factor of a huge exponential does, and moving it by its
+ * start's size would then excuse any gradient. So such moves excuse only slopes that are small
+ * beside the value; the start's value counts too, but hardly at all for the unknowns that have not
+ * shrunk. */
 static ol_status probe_sensitivity(ol_driver *driver, bool tight, double *sensitivity,
                                    double *size_norm, ol_error *err) {
   const ol_run *run = &driver->run;
   int64_t n = run->n;
   const double *x = run->here.x, *g = driver->scratch + n;
   double epsilon = run->problem->epsilon, reach = cbrt(epsilon);
-  double of_start[] = {pow(epsilon, 1.25) * driver->scales.value, sqrt(epsilon) * driver->scales.value};
+  double of_start[] = {pow(epsilon, 1.25) * driver->scales.value,
+                       sqrt(epsilon) * driver->scales.value};
   sizing by = {ol_max_abs(n, run->x0), tight};
   bool any_shrunk = false;
   for (int64_t i = 0; i < n; i++) {
@@ -89,14 +91,16 @@ static ol_status probe_sensitivity(ol_driver *driver, bool tight, double *sensit
   }
   *size_norm = ol_norm(n, sensitivity);
   ol_fill(n, 0, sensitivity);
-  for (probe_form form = any_shrunk ? AWAY_BY_OWN_SIZE : AWAY_FROM_ZERO; form <= BOTH_WAYS; form++) {
+  for (probe_form form = any_shrunk ? AWAY_BY_OWN_SIZE : AWAY_FROM_ZERO; form <= BOTH_WAYS;
+       form++) {
     OL_TRY(take_probe(driver, form, by, reach, err));
     if (!ol_all_finite(n, g))
       continue;
     for (int64_t i = 0; i < n; i++) {
       double change = fabs(g[i] - run->here.g[i]) / reach;
       if (any_shrunk && form != AWAY_BY_OWN_SIZE)
-        change = fmin(change, (1e3 * fabs(run->here.f) + of_start[is_shrunk(run, i, by)]) / fabs(x[i]));
+        change =
+            fmin(change, (1e3 * fabs(run->here.f) + of_start[is_shrunk(run, i, by)]) / fabs(x[i]));
       sensitivity[i] = fmax(sensitivity[i], change);
     }
   }
