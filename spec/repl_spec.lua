@@ -25,6 +25,10 @@ describe("the REPL on a pipe", function()
     assert.matches("first.*unexpected symbol.*table value.*'end' expected", outcome.stderr)
   end)
 
+  it("shows only the user's calls in a traceback", function()
+    assert.matches("\n%s*stdin:1: in main chunk\n$", run("error 'broken'\n").stderr)
+  end)
+
   it("shows what tables hold", function()
     local outcome = run '{1, "a", k = {true}, [10] = 0, ["a b"] = 1}\nt = {} t.t = t\nt\n'
     assert.equal('{1, "a", [10] = 0, ["a b"] = 1, k = {true}}\n{t = <cycle>}\n', outcome.stdout)

@@ -98,18 +98,26 @@ local function show(...)
   print(table.concat(results, multiline and "\n" or "\t", 1, results.n))
 end
 
+---Shows an entry's results, which may call the user's __tostring, or reports its error.
+---@param host optlua.cli.Host
+---@param ok boolean
+local function conclude(host, ok, ...)
+  local message = ...
+  if ok then
+    ok, message = protected.call(host, show, ...)
+  end
+  if not ok then
+    report(message)
+  end
+end
+
 ---@param host optlua.cli.Host
 return function(host)
   local read_line = line_reader(host)
   repeat
     local chunk = read_entry(read_line)
     if chunk then
-      local ok, message = protected.call(host, function()
-        show(chunk())
-      end)
-      if not ok then
-        report(message)
-      end
+      conclude(host, protected.call(host, chunk))
     end
     io.stdout:flush()
   until chunk == nil

@@ -86,7 +86,7 @@ end
 
 function tags.field(into, rest)
   local field = named_slot(rest)
-  if field.name ~= "private" and field.name ~= "package" then
+  if field.name ~= "private" and field.name ~= "package" and field.name:sub(1, 1) ~= "_" then
     table.insert(into.fields, field)
   end
   return field
