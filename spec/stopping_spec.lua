@@ -1,4 +1,5 @@
 local ol = require "optlua"
+local support = require "spec.support"
 require "optlua.busted"
 
 local function rosenbrock(x)
@@ -20,7 +21,7 @@ describe("every method", function()
     return ol.tensor { x[1] - 1, 2 * (x[2] + 0.5) }
   end
 
-  for _, method in ipairs(ol.methods()) do
+  for _, method in ipairs(support.built_in_methods()) do
     -- Only least squares suits them all.
     local function run(residuals, options)
       options.method = method

@@ -165,4 +165,14 @@ function support.rows_of(text)
   return rows
 end
 
+---The names in `ol.methods()` of a fresh process, without those that other specs have defined.
+---@return string[]
+function support.built_in_methods()
+  local names = {}
+  for name in support.output_of('print(table.unpack(require("optlua").methods()))'):gmatch "%S+" do
+    names[#names + 1] = name
+  end
+  return names
+end
+
 return support

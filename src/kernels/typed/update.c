@@ -78,7 +78,7 @@ static void find_steps(const ol_update *update, ol_update_form form, double gain
   }
 #pragma omp simd
   for (int64_t i = 0; i < n; i++)
-    steps[i] = lr * ((steps[i] > 0) & (steps[i] < INFINITY) ? steps[i] : 1);
+    steps[i] = lr * (steps[i] > 0 && steps[i] < INFINITY ? steps[i] : 1);
 }
 
 const ol_update_table OL_VARIANT(ol_update_kernels) = {.steps = find_steps,
