@@ -66,6 +66,8 @@ ol_piece ol_piece_at(ol_graph *g, ol_id x, const ol_window *window);
 /* The pieces have the type `dtype`, and are added where they overlap, unless `disjoint`. */
 ol_id ol_embed(ol_graph *g, ol_dtype dtype, const ol_shape *shape, const ol_piece *pieces,
                int64_t count, bool disjoint);
+/* Whether a node is an EMBED whose pieces cover it once. */
+bool ol_is_tiling(const ol_graph *g, ol_id id);
 /* Joins `parts` along `dim`. It uses each piece's node, and overwrites the rest. */
 ol_id ol_concat(ol_graph *g, ol_piece *parts, int64_t count, int dim);
 /* A vector's diagonal matrix, or a matrix's diagonal. */

@@ -36,7 +36,7 @@ static ol_status compute(ol_graph *g, ol_id id, ol_frame *frame, ol_error *err) 
     value->storage = result.storage;
   }
   ol_pool pool = {0};
-  ol_step step;
+  ol_op_step step;
   ol_make_step(&(ol_locator){g, place_of_value}, id, &pool, &step);
   ol_status status = ol_pool_check(&pool, err);
   if (status == OL_OK)

@@ -31,7 +31,7 @@ void ol_make_operand(ol_locator *locator, ol_id id, ol_operand *operand) {
   operand->pattern = *ol_pattern_of(locator->graph, id);
 }
 
-void ol_make_step(ol_locator *locator, ol_id id, ol_pool *pool, ol_step *step) {
+void ol_make_step(ol_locator *locator, ol_id id, ol_pool *pool, ol_op_step *step) {
   const ol_node *node = &locator->graph->nodes[id];
   const ol_op *row = ol_op_row(node->op);
   step->op = node->op;

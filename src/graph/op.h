@@ -48,7 +48,7 @@ typedef struct {
   int64_t attribute;
   ol_operand out, in[3];
   const void *detail; /* from the row's `prepare` */
-} ol_step;
+} ol_op_step;
 
 /* Says where the roots (see ol_root_of) of a graph are. */
 typedef struct ol_locator {
@@ -64,7 +64,7 @@ typedef struct {
   /* May be NULL. Gives the step's `detail`, made in `pool`. */
   const void *(*prepare)(ol_locator *locator, ol_id id, ol_pool *pool);
   /* Writes all of the dense output. It may run on any thread. */
-  ol_status (*run)(const ol_step *step, ol_frame *frame, ol_error *err);
+  ol_status (*run)(const ol_op_step *step, ol_frame *frame, ol_error *err);
   /* What the cotangent of node `id` adds to that of its input `i`, written in other operations.
    * OL_NONE, or no function, stands for nothing. */
   ol_id (*pull)(ol_graph *g, ol_id id, int i, ol_id cotangent);
@@ -83,7 +83,7 @@ const char *ol_op_name(int op);
 ol_place ol_locate(ol_locator *locator, ol_id id);
 void ol_make_operand(ol_locator *locator, ol_id id, ol_operand *operand);
 /* Check the pool afterwards. */
-void ol_make_step(ol_locator *locator, ol_id id, ol_pool *pool, ol_step *step);
+void ol_make_step(ol_locator *locator, ol_id id, ol_pool *pool, ol_op_step *step);
 
 /* A dense array seen as [outer, length, inner] around one of its dimensions. */
 typedef struct {

@@ -28,6 +28,16 @@ ol_id ol_embed(ol_graph *g, ol_dtype dtype, const ol_shape *shape, const ol_piec
                                   .attribute = disjoint});
 }
 
+bool ol_is_tiling(const ol_graph *g, ol_id id) {
+  const ol_node *node = &g->nodes[id];
+  if (node->op != OL_EMBED || !node->attribute)
+    return false;
+  int64_t covered = 0;
+  for (int i = 0; i < node->arity; i++)
+    covered += g->patterns[g->pieces[node->in[0] + i].pattern].size;
+  return covered == ol_size_of(g, id);
+}
+
 ol_id ol_concat(ol_graph *g, ol_piece *parts, int64_t count, int dim) {
   ol_shape shape = ol_shape_of(g, parts[0].node);
   ol_dtype dtype = ol_dtype_of(g, parts[0].node);
@@ -103,7 +113,8 @@ static const ol_window *unless_dense(const ol_pattern *pattern, ol_pool *pool) {
 static const void *prepare(ol_locator *locator, ol_id id, ol_pool *pool) {
   const ol_graph *g = locator->graph;
   const ol_node *node = &g->nodes[id];
-  int64_t tensors = 0, covered = 0;
+  int64_t tensors = 0, item_size = (int64_t)ol_dtype_size(node->dtype);
+  ol_place out = ol_locate(locator, id);
   for (int i = 0; i < node->arity; i++)
     tensors += g->patterns[g->pieces[node->in[0] + i].pattern].size > 1;
   layout *all = ol_pool_take(pool, 1, sizeof *all);
@@ -116,7 +127,8 @@ static const void *prepare(ol_locator *locator, ol_id id, ol_pool *pool) {
     const ol_piece *piece = &g->pieces[node->in[0] + i];
     const ol_pattern *target = &g->patterns[piece->pattern];
     ol_place from = ol_locate(locator, piece->node);
-    covered += target->size;
+    if (from.slot == out.slot && from.offset == out.offset + piece->offset * item_size)
+      continue; /* it is computed in place */
     if (target->size == 1)
       scalars[all->scalar_count++] = (struct lone){from, piece->offset};
     else
@@ -124,7 +136,7 @@ static const void *prepare(ol_locator *locator, ol_id id, ol_pool *pool) {
           (part){from, piece->offset, target->size,
                  unless_dense(ol_pattern_of(g, piece->node), pool), unless_dense(target, pool)};
   }
-  all->needs_zeros = !node->attribute || covered < ol_size_of(g, id);
+  all->needs_zeros = !ol_is_tiling(g, id);
   return all;
 }
 
@@ -206,7 +218,7 @@ static void place_strided(const job *work, const part *p) {
   }
 }
 
-static ol_status run(const ol_step *step, ol_frame *frame, ol_error *err) {
+static ol_status run(const ol_op_step *step, ol_frame *frame, ol_error *err) {
   enum { ELEMENTS_PER_WORKER = 1 << 14 };
   (void)err;
   const layout *all = step->detail;
@@ -216,7 +228,7 @@ static ol_status run(const ol_step *step, ol_frame *frame, ol_error *err) {
   int64_t size = step->out.pattern.size;
   if (size <= OL_TILE)
     place_runs(&work, 0, size);
-  else
+  else if (all->run_count || all->needs_zeros)
     ol_parallel(ol_workers_for(size, ELEMENTS_PER_WORKER), size, place_blocks, &work);
   for (int64_t i = 0; i < all->strided_count; i++)
     place_strided(&work, &all->strided[i]);

@@ -39,7 +39,7 @@ ol_id ol_factorize(ol_graph *g, int op, ol_id a) {
   return add_factorization(g, op, &shape, a, OL_NONE);
 }
 
-static ol_status run(const ol_step *step, ol_frame *frame, ol_error *err) {
+static ol_status run(const ol_op_step *step, ol_frame *frame, ol_error *err) {
   int64_t n = step->in[0].pattern.window.shape.dim[0];
   const double *a = ol_address(frame, step->in[0].place);
   double *out = ol_address(frame, step->out.place), sign;
@@ -74,7 +74,7 @@ static ol_id solve_transposed(ol_graph *g, ol_id a, ol_id b) {
                    ol_make_dense(g, b), true);
 }
 
-static ol_status run_solve(const ol_step *step, ol_frame *frame, ol_error *err) {
+static ol_status run_solve(const ol_op_step *step, ol_frame *frame, ol_error *err) {
   ol_status status = run(step, frame, err);
   if (!step->attribute || (status != OL_NUMERIC && status != OL_INVALID))
     return status;

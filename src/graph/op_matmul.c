@@ -116,7 +116,7 @@ static bool is_transposed(const ol_window *window, int64_t *distance) {
   return !runs_along(window, 1, distance) && runs_along(window, 0, distance);
 }
 
-static ol_status run(const ol_step *step, ol_frame *frame, ol_error *err) {
+static ol_status run(const ol_op_step *step, ol_frame *frame, ol_error *err) {
   (void)err;
   const ol_window *left = &step->in[0].pattern.window, *right = &step->in[1].pattern.window;
   const void *a = ol_address(frame, step->in[0].place), *b = ol_address(frame, step->in[1].place);
@@ -152,9 +152,9 @@ ol_side ol_side_of(const ol_graph *g, ol_id id, int64_t matrix[3]) {
   return job.right ? OL_RIGHT_SIDE : OL_LEFT_SIDE;
 }
 
-void ol_run_pair(const ol_step steps[2], const ol_frame *frame) {
+void ol_run_pair(const ol_op_step steps[2], const ol_frame *frame) {
   ol_matrix_vector job = {0};
-  for (const ol_step *step = steps; step < steps + 2; step++)
+  for (const ol_op_step *step = steps; step < steps + 2; step++)
     add_side(&step->in[0].pattern.window, ol_address(frame, step->in[0].place),
              &step->in[1].pattern.window, ol_address(frame, step->in[1].place),
              ol_address(frame, step->out.place), &job);

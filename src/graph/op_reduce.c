@@ -55,7 +55,7 @@ static void run_share(void *context, int64_t first, int64_t last, int worker) {
                work->in + first * work->in_bytes, work->out + first * work->out_bytes);
 }
 
-static ol_status run_along(const ol_step *step, ol_frame *frame, ol_error *err) {
+static ol_status run_along(const ol_op_step *step, ol_frame *frame, ol_error *err) {
   enum { ELEMENTS_PER_WORKER = 1 << 15 };
   if (step->attribute == OL_ALL_DIMS)
     return ol_sweep_alone(step, frame, err);

@@ -58,7 +58,7 @@ static ol_id pull(ol_graph *g, ol_id id, int i, ol_id cotangent) {
 
 static int64_t width_of(const ol_shape *shape) { return shape->rank == 2 ? shape->dim[1] : 1; }
 
-static ol_status run(const ol_step *step, ol_frame *frame, ol_error *err) {
+static ol_status run(const ol_op_step *step, ol_frame *frame, ol_error *err) {
   (void)err;
   ol_sparse *a = ol_address(frame, step->in[0].place);
   const double *x = ol_address(frame, step->in[1].place);

@@ -17,7 +17,7 @@ ol_id ol_take(ol_graph *g, ol_id x, ol_id indices, int dim) {
 }
 
 /* Reads index `k` of a step, from 0, and checks it. */
-static ol_status read_index(const ol_step *step, const void *indices, int64_t k, int64_t length,
+static ol_status read_index(const ol_op_step *step, const void *indices, int64_t k, int64_t length,
                             int64_t *index, ol_error *err) {
   ol_dtype dtype = step->in[1].dtype;
   double value = dtype == OL_INT64     ? (double)((const int64_t *)indices)[k]
@@ -31,7 +31,7 @@ static ol_status read_index(const ol_step *step, const void *indices, int64_t k,
 }
 
 /* TAKE copies rows of the indexed array, and PUT adds to them. */
-static ol_status run_indexed(const ol_step *step, ol_frame *frame, ol_error *err) {
+static ol_status run_indexed(const ol_op_step *step, ol_frame *frame, ol_error *err) {
   bool put = step->op == OL_PUT;
   const ol_operand *indexed = put ? &step->out : &step->in[0];
   ol_split split = ol_split_at(&indexed->pattern.window.shape, (int)step->attribute);
@@ -127,7 +127,7 @@ static void sort_ranked(ranked *items, ranked *spare, int64_t count) {
 }
 
 /* Gives positions in the flattened input. */
-static ol_status run_argsort(const ol_step *step, ol_frame *frame, ol_error *err) {
+static ol_status run_argsort(const ol_op_step *step, ol_frame *frame, ol_error *err) {
   ol_split split = ol_split_at(&step->out.pattern.window.shape, (int)step->attribute);
   OL_TRY(ol_reserve(&frame->room, 2 * split.length, sizeof(ranked), err));
   ranked *items = frame->room;

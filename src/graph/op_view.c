@@ -140,12 +140,12 @@ ol_id ol_iota(ol_graph *g, int64_t count) {
   return ol_add_op(g, OL_IOTA, OL_INT64, OL_VECTOR_SHAPE(count), OL_NONE, OL_NONE, 0);
 }
 
-static ol_status run_cast(const ol_step *step, ol_frame *frame, ol_error *err) {
+static ol_status run_cast(const ol_op_step *step, ol_frame *frame, ol_error *err) {
   return ol_convert(step->out.pattern.size, step->in[0].dtype, ol_address(frame, step->in[0].place),
                     step->out.dtype, ol_address(frame, step->out.place), err);
 }
 
-static ol_status run_iota(const ol_step *step, ol_frame *frame, ol_error *err) {
+static ol_status run_iota(const ol_op_step *step, ol_frame *frame, ol_error *err) {
   (void)err;
   int64_t *out = ol_address(frame, step->out.place), count = step->out.pattern.size;
   for (int64_t i = 0; i < count; i++)

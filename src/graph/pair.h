@@ -10,4 +10,4 @@ typedef enum { OL_NO_SIDE, OL_RIGHT_SIDE, OL_LEFT_SIDE } ol_side;
 ol_side ol_side_of(const ol_graph *g, ol_id id, int64_t matrix[3]);
 
 /* Runs the two steps of a pair. */
-void ol_run_pair(const ol_step steps[2], const ol_frame *frame);
+void ol_run_pair(const ol_op_step steps[2], const ol_frame *frame);

@@ -34,7 +34,7 @@ void ol_plan_bind(ol_plan *plan, const ol_graph *recorded) {
 ol_status ol_plan_run(const ol_plan *plan, ol_stage_of_node stage, ol_frame *lane, ol_error *err) {
   for (int32_t i = plan->stage_start[stage]; i < plan->stage_start[stage + 1]; i++) {
     const ol_plan_task *task = &plan->tasks[i];
-    const ol_step *step = task->detail;
+    const ol_op_step *step = task->detail;
     if (task->kind == OL_RUN_SWEEP)
       OL_TRY(ol_sweep_run(task->detail, lane, err));
     else if (task->kind == OL_RUN_STEP)

@@ -8,7 +8,7 @@
 typedef struct {
   enum { OL_RUN_SWEEP, OL_RUN_STEP, OL_RUN_PAIR, OL_RUN_SCALARS } kind;
   int32_t first, count; /* in `scalar_code` */
-  const void *detail;   /* an ol_sweep, an ol_step, or two of those */
+  const void *detail;   /* an ol_sweep, an ol_op_step, or two of those */
 } ol_plan_task;
 
 /* A leaf whose value comes from the recording. */

@@ -67,7 +67,7 @@ void ol_add_task(ol_planner *p, ol_plan_task task) {
 
 /* One step, or the two of a pair. */
 static void emit_steps(ol_planner *p, const ol_id *ids, int count) {
-  ol_step *steps = ol_pool_take_raw(&p->plan->pool, count, sizeof *steps);
+  ol_op_step *steps = ol_pool_take_raw(&p->plan->pool, count, sizeof *steps);
   for (int i = 0; steps && i < count; i++)
     ol_make_step(&p->locator, ids[i], &p->plan->pool, &steps[i]);
   ol_add_task(p, (ol_plan_task){.kind = count == 2 ? OL_RUN_PAIR : OL_RUN_STEP, .detail = steps});
@@ -148,15 +148,39 @@ static ol_status furnish(ol_planner *p, const ol_goals *goals, ol_error *err) {
   return OL_OK;
 }
 
+/* The root of `id`, if `stage` computes it in memory that holds just `id`; or OL_NONE. */
+static ol_id movable_root(const ol_graph *g, ol_id id, ol_stage_of_node stage) {
+  int64_t shift;
+  ol_id root = ol_root_of(g, id, &shift);
+  bool movable = ol_pattern_of(g, id)->dense && ol_size_of(g, root) == ol_size_of(g, id) &&
+                 !ol_is_scalar(g, root) && !ol_is_leaf(g->nodes[root].op) &&
+                 g->nodes[root].stage == stage;
+  return movable ? root : OL_NONE;
+}
+
 /* A node with the value of `result` that the last stage computes, in memory of its own. */
 static ol_id own_result(ol_graph *g, ol_id result, ol_stage_of_node last_stage) {
-  int64_t shift;
-  ol_id root = ol_root_of(g, result, &shift);
-  if (ol_pattern_of(g, result)->dense && ol_size_of(g, root) == ol_size_of(g, result) &&
-      !ol_is_scalar(g, root) && !ol_is_leaf(g->nodes[root].op) &&
-      g->nodes[root].stage == last_stage)
-    return root;
-  return ol_copied(g, ol_is_scalar(g, result) ? ol_flat(g, result) : result, last_stage);
+  ol_id root = movable_root(g, result, last_stage);
+  return root ? root
+              : ol_copied(g, ol_is_scalar(g, result) ? ol_flat(g, result) : result, last_stage);
+}
+
+/* Puts a node in the output. Pieces that make up all of it, as the gradients of a table's tensors
+ * do, are computed where they belong. */
+static void place_in_output(ol_planner *p, ol_id id) {
+  const ol_graph *g = p->g;
+  const ol_node *node = &g->nodes[id];
+  p->nodes[id].placed = true;
+  p->nodes[id].place.slot = OL_SLOT_OUTPUT;
+  for (int i = 0, count = ol_is_tiling(g, id) ? node->arity : 0; i < count; i++) {
+    const ol_piece *piece = &g->pieces[node->in[0] + i];
+    ol_id root = movable_root(g, piece->node, node->stage);
+    if (root && !p->nodes[root].placed && g->patterns[piece->pattern].dense) {
+      p->nodes[root].placed = true;
+      p->nodes[root].place =
+          (ol_place){OL_SLOT_OUTPUT, 0, piece->offset * (int64_t)ol_dtype_size(node->dtype)};
+    }
+  }
 }
 
 ol_status ol_plan_make(ol_graph *g, const ol_goals *wanted, ol_plan *plan, ol_error *err) {
@@ -169,10 +193,8 @@ ol_status ol_plan_make(ol_graph *g, const ol_goals *wanted, ol_plan *plan, ol_er
   p.nodes = ol_alloc_zero(g->node_count, sizeof *p.nodes, err);
   if (!p.nodes)
     return OL_NO_MEMORY;
-  if (goals.result) {
-    p.nodes[goals.result].placed = true;
-    p.nodes[goals.result].place.slot = OL_SLOT_OUTPUT;
-  }
+  if (goals.result)
+    place_in_output(&p, goals.result);
   ol_schedule(&p, &goals);
   emit_groups(&p);
   ol_status status = ol_graph_check(g, err);

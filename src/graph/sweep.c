@@ -122,7 +122,7 @@ ol_status ol_sweep_run(const ol_sweep *sweep, ol_frame *frame, ol_error *err) {
   return OL_OK;
 }
 
-ol_status ol_sweep_alone(const ol_step *step, ol_frame *frame, ol_error *err) {
+ol_status ol_sweep_alone(const ol_op_step *step, ol_frame *frame, ol_error *err) {
   ol_instruction code[4];
   ol_window windows[3];
   ol_sweep sweep = {.dtype = step->out.dtype,

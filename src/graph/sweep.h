@@ -40,4 +40,4 @@ void ol_sweep_sum(ol_sweep *sweep, ol_place out, ol_place in);
 ol_status ol_sweep_run(const ol_sweep *sweep, ol_frame *frame, ol_error *err);
 
 /* An elementwise step, or the sum of all elements, as a sweep of its own. */
-ol_status ol_sweep_alone(const ol_step *step, ol_frame *frame, ol_error *err);
+ol_status ol_sweep_alone(const ol_op_step *step, ol_frame *frame, ol_error *err);
