@@ -165,6 +165,17 @@ describe("the default method", function()
     assert.is_true(r.value < 1e-300 and r.iterations < 100)
   end)
 
+  it("spends little on data that is partly or wholly separable", function()
+    local rng = ol.rng(4)
+    local A = rng:normal { 60, 4 }
+    local clean = A:column(1):sign()
+    local noisy = (A:column(1) + rng:normal(60)):sign()
+    local rare = ol.concat({ A, (noisy * ol.range(1, 60):le(3)):reshape { 60, 1 } }, 2)
+    for _, problem in ipairs { ol.problems.logistic(A, clean), ol.problems.logistic(rare, noisy) } do
+      assert.is_true(solved(problem, problem.x0).evals.grad < 400)
+    end
+  end)
+
   it("solves ill-conditioned problems on every kind of set and penalty in few steps", function()
     local rng = ol.rng(7)
     local A, b = rng:normal { 40, 8 } * 10 ^ ol.linspace(-3, 3, 8), rng:normal(40)

@@ -165,6 +165,8 @@ static ol_status test(ol_run *run, void *self, ol_error *err) {
   automatic *method = self;
   if (method->at.patience < 0) {
     plan(run, method);
+    method->dense.first.value = run->here.f;
+    method->dense.first.grad_norm = run->here.grad_norm;
     if (method->at.patience == 0)
       hand_over(run, method);
   }

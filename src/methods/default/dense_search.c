@@ -6,6 +6,8 @@
 #include "methods/parts/iterate.h"
 #include "methods/parts/verdict.h"
 
+#include <float.h>
+
 enum { MARQUARDT, NEWTON, KINKS };
 
 /* Gauss-Newton's model is poor under large residuals: this many slow steps hand over to Newton. */
@@ -27,10 +29,9 @@ ol_status ol_dense_search_start(ol_run *run, ol_dense_search *search, ol_error *
   search->has_marquardt = run->problem->residual_count > 0 && !run->prox && ol_marquardt_fits(run);
   search->has_kinks = run->n <= KINK_LIMIT && !run->prox;
   search->at.stage = search->has_marquardt ? MARQUARDT : NEWTON;
-  search->first_value = NAN;
   ol_iterate_take(run, &search->spare);
   ol_run_keep(run, "dense_stage", OL_INT64, sizeof search->at / sizeof(int64_t), &search->at);
-  ol_run_keep(run, "first_value", OL_FLOAT64, 1, &search->first_value);
+  ol_run_keep(run, "first", OL_FLOAT64, sizeof search->first / sizeof(double), &search->first);
   ol_progress_start(run, &search->progress, (const char *[]){"dense_reach", "dense_progress"});
   if (search->has_marquardt) {
     search->marquardt = (ol_marquardt){.damping = NAN, .geodesic = true};
@@ -116,6 +117,20 @@ static bool is_stationary(const ol_run *run, const ol_dense_search *search) {
           ol_balanced_explains(run, model, search->progress.typical, 64 * rounding));
 }
 
+/* The end of an exponential tail, as of a logistic loss on separable data: the gradient is never
+ * small beside the curvature, but it has all but vanished, and so has the gain that is left. */
+static bool has_faded(const ol_run *run, const ol_dense_search *search) {
+  double epsilon = run->problem->epsilon, f = fabs(run->here.f);
+  bool flat = run->here.grad_norm <= pow(epsilon, 0.75) * search->first.grad_norm;
+  return flat && (f < DBL_MIN || search->newton.model.decrease <= 4 * epsilon * f);
+}
+
+static void finish_in_rounding(ol_run *run, const ol_dense_search *search) {
+  ol_run_finish(run, OL_CONVERGED, "precision",
+                "Newton's step would gain %.3g, which is lost in rounding (gradient norm %.3g)",
+                search->newton.model.decrease, run->here.grad_norm);
+}
+
 /* The derivatives of one smooth piece say nothing of the point. */
 static void withhold_classification(ol_run *run) {
   ol_classification_release(&run->point);
@@ -148,8 +163,11 @@ static ol_status end_at_kink(ol_run *run, ol_dense_search *search, ol_error *err
 /* The driver has found more gradient than rounding x explains. That is a kink, or noise. */
 static ol_status judge_stall(ol_run *run, ol_dense_search *search, ol_error *err) {
   bool stationary = is_stationary(run, search), has_tol = !isnan(run->settings.tol);
-  if (has_tol && stationary && search->newton.model.definite)
+  if (has_faded(run, search) || (has_tol && stationary && search->newton.model.definite)) {
+    if (!has_tol)
+      finish_in_rounding(run, search);
     return OL_OK;
+  }
   if (!search->at.retried) {
     ol_run_resume(run);
     enter(run, search, NEWTON);
@@ -165,9 +183,7 @@ static ol_status judge_stall(ol_run *run, ol_dense_search *search, ol_error *err
   if (has_tol)
     return OL_OK;
   if (stationary)
-    ol_run_finish(run, OL_CONVERGED, "precision",
-                  "Newton's step would gain %.3g, which is lost in rounding (gradient norm %.3g)",
-                  search->newton.model.decrease, run->here.grad_norm);
+    finish_in_rounding(run, search);
   else if (search->has_kinks)
     OL_TRY(end_at_kink(run, search, err));
   return OL_OK;
@@ -247,7 +263,7 @@ static void test_divergence(ol_run *run, const ol_dense_search *search, double g
   if (size < fmin(far * fmax(ol_max_abs(run->n, run->x0), 1), far * far * sqrt(far)) ||
       size < 16 * ol_max_abs(run->n, run->x0))
     return;
-  if (gain > 1e-4 * (search->first_value - run->here.f))
+  if (gain > 1e-4 * (search->first.value - run->here.f))
     ol_run_finish(run, OL_UNBOUNDED, "unbounded",
                   "x has grown to %.3g and the value, %.6g, still falls", size, run->here.f);
   else
@@ -257,7 +273,7 @@ static void test_divergence(ol_run *run, const ol_dense_search *search, double g
 }
 
 bool ol_dense_search_had_a_choice(const ol_run *run, const ol_dense_search *search) {
-  double fall = search->first_value - run->here.f;
+  double fall = search->first.value - run->here.f;
   return search->at.scouting >= OL_SCOUT_FIRST_ORDER && search->newton.surprised &&
          search->first_order && fabs(run->here.f) > sqrt(run->problem->epsilon) * fall;
 }
@@ -265,7 +281,7 @@ bool ol_dense_search_had_a_choice(const ol_run *run, const ol_dense_search *sear
 ol_status ol_dense_search_scout(ol_run *run, ol_dense_search *search, bool thorough,
                                 ol_error *err) {
   double f = run->here.f, epsilon = run->problem->epsilon, lowest = search->progress.seen.lowest;
-  double margin = sqrt(epsilon) * fabs(f) + 1e8 * epsilon * epsilon * (search->first_value - f);
+  double margin = sqrt(epsilon) * fabs(f) + 1e8 * epsilon * epsilon * (search->first.value - f);
   ol_scouting scouting = {.first_order = search->first_order,
                           .newton = thorough ? &search->newton : NULL,
                           .progress = &search->progress,
@@ -299,8 +315,6 @@ static ol_status test_doubts(ol_run *run, ol_dense_search *search, ol_error *err
 
 ol_status ol_dense_search_step(ol_run *run, ol_dense_search *search, ol_error *err) {
   double before = run->here.f;
-  if (isnan(search->first_value))
-    search->first_value = before;
   if (search->at.stage == MARQUARDT)
     OL_TRY(marquardt_step(run, search, err));
   else if (search->at.stage == NEWTON)

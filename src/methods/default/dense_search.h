@@ -26,7 +26,9 @@ typedef struct {
     int64_t meager;    /* probes that gained next to nothing */
   } at;
   ol_iterate spare;
-  double first_value;
+  struct {
+    double value, grad_norm;
+  } first; /* at the run's start; the caller sets them */
   ol_progress progress;
   ol_marquardt marquardt;
   ol_scaled_newton newton;

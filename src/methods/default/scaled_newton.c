@@ -134,51 +134,64 @@ static ol_status lengthen(ol_run *run, ol_scaled_newton *method, ol_error *err) 
   return OL_OK;
 }
 
+/* Minimizes the model within the region, and gives the step's length there; NaN if it cannot. */
+static ol_status solve_region(int64_t n, ol_scaled_newton *method, bool *posed, ol_attempt *attempt,
+                              double *length, ol_error *err) {
+  *length = NAN;
+  if (!*posed && !pose_subproblem(n, method))
+    return OL_OK;
+  *posed = true;
+  ol_step solved;
+  OL_TRY(ol_trust_region_step(method->subproblem, method->radius, method->step, &solved, err));
+  for (int64_t i = 0; i < n; i++)
+    method->step[i] = method->metric[i] > 0 ? method->step[i] / method->metric[i] : 0;
+  attempt->predicted = -solved.value;
+  *length = solved.norm;
+  return OL_OK;
+}
+
+static ol_status take_step(ol_run *run, ol_scaled_newton *method, ol_progress *progress,
+                           const ol_attempt *attempt, bool whole, ol_error *err) {
+  bool falls_short = whole && attempt->ratio > 1.15 && !run->prox &&
+                     attempt->predicted > ol_progress_value_noise(run, progress);
+  method->last.streak = falls_short ? method->last.streak + 1 : 0;
+  if (method->last.streak > (run->problem->convex ? 0 : STREAK))
+    OL_TRY(lengthen(run, method, err));
+  remember_step(run, method, attempt->predicted);
+  ol_progress_accept(run, progress, attempt);
+  return OL_OK;
+}
+
 ol_status ol_scaled_newton_step(ol_run *run, ol_scaled_newton *method, ol_progress *progress,
                                 bool *moved, ol_error *err) {
   int64_t n = run->n;
   const ol_balanced *model = &method->model;
+  bool first = method->radius == 0, posed = false;
   shape_region(run, method, progress->typical);
   double newton_length = model->convex ? length_of(n, method, model->newton) : INFINITY;
-  bool posed = false;
+  if (first && run->problem->convex && isfinite(newton_length)) /* there is no other basin */
+    method->radius = fmax(method->radius, newton_length);
   *moved = false;
   while (method->radius > 0 && isfinite(method->radius)) {
     ol_attempt attempt = {.step = method->step, .predicted = model->decrease};
     double length = newton_length;
-    if (newton_length <= method->radius) {
+    bool whole = newton_length <= method->radius;
+    if (whole)
       ol_copy(n, model->newton, method->step);
-    } else {
-      if (!posed && !pose_subproblem(n, method))
-        return OL_OK;
-      posed = true;
-      ol_step solved;
-      OL_TRY(ol_trust_region_step(method->subproblem, method->radius, method->step, &solved, err));
-      for (int64_t i = 0; i < n; i++)
-        method->step[i] = method->metric[i] > 0 ? method->step[i] / method->metric[i] : 0;
-      attempt.predicted = -solved.value;
-      length = solved.norm;
-    }
-    bool promising = attempt.predicted > 0;
+    else
+      OL_TRY(solve_region(n, method, &posed, &attempt, &length, err));
+    if (isnan(length) || !(attempt.predicted > 0))
+      return OL_OK;
     place_trial(run, model, &attempt);
-    if (promising && attempt.predicted <= 0) {
-      method->radius = ol_next_radius(method->radius, length, 0);
-      continue;
-    }
-    OL_TRY(ol_progress_judge(run, progress, &attempt, err));
+    if (attempt.predicted > 0) /* a bound may have cut off all that it gains */
+      OL_TRY(ol_progress_judge(run, progress, &attempt, err));
     if (attempt.lost)
       return OL_OK;
     method->radius = ol_next_radius(method->radius, length, attempt.ratio);
     method->surprised |= !model->convex || attempt.ratio < 0;
-    if (attempt.ratio >= OL_ACCEPTABLE) {
-      bool falls_short = length == newton_length && attempt.ratio > 1.15 && !run->prox;
-      method->last.streak = falls_short ? method->last.streak + 1 : 0;
-      if (method->last.streak > STREAK)
-        OL_TRY(lengthen(run, method, err));
-      remember_step(run, method, attempt.predicted);
-      ol_progress_accept(run, progress, &attempt);
-      *moved = true;
-      return OL_OK;
-    }
+    *moved = attempt.ratio >= OL_ACCEPTABLE;
+    if (*moved)
+      return take_step(run, method, progress, &attempt, whole, err);
   }
   return OL_OK;
 }

@@ -8,7 +8,7 @@
 /* How many rounding units of error a computed value may carry. */
 #define ROUNDINGS 256
 /* Steps without gain that end a run: a few short ones, or many long ones. */
-#define SHORT_IDLE_STEPS 3
+#define SHORT_IDLE_STEPS 2
 #define LONG_IDLE_STEPS 100
 #define VANISHED_STEPS 4
 
@@ -141,15 +141,17 @@ ol_status ol_progress_try(ol_run *run, const ol_progress *progress, ol_attempt *
 void ol_progress_accept(ol_run *run, ol_progress *progress, const ol_attempt *attempt) {
   double epsilon = run->problem->epsilon, f = run->trial.f, predicted = attempt->predicted;
   double lowest = fmin(progress->seen.lowest, run->here.f);
-  if (f < lowest - ol_progress_value_noise(run, progress) / 8 ||
-      predicted < 0.7 * progress->seen.least_predicted) {
+  /* Noise alone often makes one minute gain a little smaller than the last. */
+  bool minute = is_minute(run, predicted, progress->terms);
+  bool converges = predicted < (minute ? 0.02 : 0.7) * progress->seen.least_predicted;
+  if (f < lowest - ol_progress_value_noise(run, progress) / 8 || converges) {
     progress->seen.least_predicted = predicted;
     progress->seen.idleness = 0;
   } else {
     bool is_short = predicted <= 1e6 * epsilon * progress->magnitude;
-    bool is_noise = is_short && fabs(attempt->ratio - 1) > 0.1;
-    is_noise |=
-        is_minute(run, predicted, progress->terms) && predicted < progress->seen.last_predicted;
+    bool widens =
+        fabs(attempt->ratio - 1) <= 0.1 && predicted > 1.5 * progress->seen.last_predicted;
+    bool is_noise = minute ? !widens : is_short && fabs(attempt->ratio - 1) > 0.1;
     progress->seen.idleness += 1.0 / (is_noise ? SHORT_IDLE_STEPS : LONG_IDLE_STEPS);
   }
   /* Toward a singular minimum at 0, every step gains until the value underflows. */
