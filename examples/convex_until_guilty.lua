@@ -1,5 +1,7 @@
 -- Robust regression with a bounded loss is not convex. Acceleration that assumes convexity until it
 -- is proven wrong (Carmon et al., 2017) still needs far fewer gradients than gradient descent.
+--
+--   optlua examples/convex_until_guilty.lua [picture.svg]
 local ol = require "optlua"
 
 local function regression(rng)
@@ -23,4 +25,10 @@ for seed = 1, 5 do
     return r.converged and r.evals.grad or r.status
   end
   print(("%7d %8s %10s"):format(seed, gradients "gd", gradients "agd_guilty"))
+end
+
+if arg[1] then
+  local f, x0 = regression(ol.rng(1))
+  local e = ol.compare(f, x0, { "gd", "agd_guilty" }, { tol = 1e-5, max_iter = 1e6 })
+  e:plot { x = "samples", y = "grad_norm", xlabel = "gradients", file = arg[1] }
 end

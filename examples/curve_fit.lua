@@ -1,7 +1,7 @@
 -- Fits a curve, with standard errors. Given a file of NIST's nonlinear regression data sets, it fits
 -- that from both of its starts, and counts the certified digits.
 --
---   optlua examples/curve_fit.lua [Misra1a.dat]
+--   optlua examples/curve_fit.lua [Misra1a.dat [picture.svg]]
 local ol = require "optlua"
 
 local function made_up_fit()
@@ -26,10 +26,12 @@ local problem = ol.least_squares(fit.residuals)
 print(fit.name)
 print(fit.formula)
 
+local residuals = { xlabel = "observation", ylabel = "residual", file = arg[2] }
 for _, start in ipairs(fit.starts) do
   local r = ol.minimize(problem, start)
   print(("\nFrom (%s):"):format(table.concat(start, ", ")))
   print(r)
+  residuals[1] = { y = fit.residuals(ol.tensor(r.x)) }
   local stderr = ol.covariance(problem, r.x).stderr
   for i, value in ipairs(r.x) do
     print(("  b%d = %17.10e +- %.2e"):format(i, value, stderr[i]))
@@ -37,4 +39,8 @@ for _, start in ipairs(fit.starts) do
   if fit.certified then
     print(("  %.1f certified digits in every parameter"):format(nist.digits(r.x, fit.certified)))
   end
+end
+
+if arg[2] then
+  ol.plot.scatter(residuals)
 end

@@ -1,5 +1,7 @@
 -- The Hessian of a small network along its training. Most eigenvalues stay near zero, a few large
 -- ones stand apart, and negative curvature fades as the loss falls.
+--
+--   optlua examples/network_spectrum.lua [picture.svg]
 local ol = require "optlua"
 
 -- Three noisy clusters in ten dimensions.
@@ -29,4 +31,8 @@ for _, step in ipairs { 0, 10, 30, 100, 300, 1000 } do
       near_zero
     )
   )
+end
+
+if arg[1] then
+  ol.plot.spectrum(ol.spectral_density(network, solver.x), { file = arg[1] })
 end

@@ -1,5 +1,7 @@
 -- Near a badly conditioned saddle, Newton's method is drawn in, gradient descent and damped Newton
 -- crawl away, and saddle-free Newton leaves at once.
+--
+--   optlua examples/saddle_free_newton.lua [picture.svg]
 local ol = require "optlua"
 
 -- A saddle at the origin, with curvatures 10 and -0.02, between minima of -0.005 at y = ±1.
@@ -14,6 +16,7 @@ local contenders = {
   { "saddle-free Newton", { method = "saddle_free" } },
 }
 
+local paths = {}
 print(("%-20s %10s %10s  %s"):format("method", "iterations", "value", "ends at"))
 for _, contender in ipairs(contenders) do
   local name, options = table.unpack(contender)
@@ -21,4 +24,9 @@ for _, contender in ipairs(contenders) do
   options.max_iter = 100000
   local r = ol.minimize(f, { 1, 0.01 }, options)
   print(("%-20s %10d %10.6f  %s"):format(name, r.iterations, r.value, r.point.kind))
+  r.label, paths[#paths + 1] = name, r
+end
+
+if arg[1] then
+  ol.plot.landscape(f, { x = { -0.1, 0.15 }, y = { -0.4, 1.6 }, paths = paths, file = arg[1] })
 end

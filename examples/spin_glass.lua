@@ -1,5 +1,7 @@
 -- The landscape of the spherical 3-spin glass. The higher a critical point's energy, the more
 -- directions lead down from it, so descent is not trapped until it reaches a narrow band of minima.
+--
+--   optlua examples/spin_glass.lua [picture.svg]
 local ol = require "optlua"
 
 local THRESHOLD = 2 * math.sqrt(2 / 3) -- for many spins, minima lie below -THRESHOLD per spin
@@ -66,4 +68,18 @@ for _, size in ipairs { 12, 24, 48 } do
     minima[i] = ol.minimize(larger, larger:random_start(rng), { tol = 1e-6 }).value / size
   end
   print(("%5d  %15.3f  %9.3f"):format(size, mean_and_deviation(minima)))
+end
+
+if arg[1] then
+  local predicted = {}
+  for i, energy in ipairs(energies) do
+    predicted[i] = predicted_share(energy)
+  end
+  ol.plot.scatter {
+    { x = energies, y = shares, label = "critical points" },
+    { x = energies, y = predicted, label = "random matrix theory" },
+    xlabel = "energy per spin",
+    ylabel = "share of negative eigenvalues",
+    file = arg[1],
+  }
 end
