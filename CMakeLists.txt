@@ -25,6 +25,7 @@ pkg_check_modules(LUA REQUIRED lua5.4)
 find_library(LUA_LIBRARY NAMES liblua5.4.a ${LUA_LIBRARIES} HINTS ${LUA_LIBRARY_DIRS} REQUIRED)
 pkg_check_modules(ALGEBRA REQUIRED IMPORTED_TARGET openblas lapacke)
 pkg_check_modules(FORMATS REQUIRED IMPORTED_TARGET libarchive zlib libutf8proc)
+pkg_check_modules(HASHING REQUIRED libxxhash) # its header alone
 pkg_check_modules(EDITING REQUIRED IMPORTED_TARGET libedit)
 pkg_check_modules(CMOCKA IMPORTED_TARGET cmocka)
 option(OPTLUA_TESTS "Build the C unit tests" ${CMOCKA_FOUND})

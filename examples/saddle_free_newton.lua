@@ -16,7 +16,8 @@ local contenders = {
   { "saddle-free Newton", { method = "saddle_free" } },
 }
 
-local paths = {}
+local curves =
+  { xlabel = "iterations", ylabel = "f", yrange = { -0.0055, 0.001 }, logx = true, file = arg[1] }
 print(("%-20s %10s %10s  %s"):format("method", "iterations", "value", "ends at"))
 for _, contender in ipairs(contenders) do
   local name, options = table.unpack(contender)
@@ -24,9 +25,9 @@ for _, contender in ipairs(contenders) do
   options.max_iter = 100000
   local r = ol.minimize(f, { 1, 0.01 }, options)
   print(("%-20s %10d %10.6f  %s"):format(name, r.iterations, r.value, r.point.kind))
-  r.label, paths[#paths + 1] = name, r
+  curves[#curves + 1] = { x = r.history.iteration, y = r.history.value, label = name }
 end
 
 if arg[1] then
-  ol.plot.landscape(f, { x = { -0.1, 0.15 }, y = { -0.4, 1.6 }, paths = paths, file = arg[1] })
+  ol.plot.lines(curves)
 end

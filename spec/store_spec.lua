@@ -69,6 +69,15 @@ describe("a store", function()
     end)
   end
 
+  it("reuses runs within a spec, whose globals are a proxy", function()
+    local options = { max_iter = 3, store = support.temp_folder() }
+    local function wave(x)
+      return math.sin(x)
+    end
+    local seconds = ol.compare(wave, 1, { "gd" }, options).runs[1].seconds
+    assert.equal(seconds, ol.compare(wave, 1, { "gd" }, options).runs[1].seconds)
+  end)
+
   it("keeps no run that depends on what it cannot see", function()
     assert.equal(0, (run("math.cos(r)", 'require("math").sin(r)')))
   end)

@@ -8,7 +8,7 @@ local optimum = require "optlua.experiment.optimum"
 local parallel = require "optlua.parallel"
 local read_options = require "optlua.sums.options"
 local summary = require "optlua.experiment.summary"
-local values = require "optlua.plot.values"
+local values = require "optlua.values"
 
 local M = {}
 
@@ -195,6 +195,8 @@ function Experiment:save(path, options)
   options = read_options("save", options, { history = { "boolean" } })
   if type(path) ~= "string" then
     internal.fail(("save: expected a file name, got %s"):format(type(path)))
+  elseif (path:match "%.(%w+)$" or "csv"):lower() ~= "csv" then
+    internal.fail(("%s: an experiment is saved as CSV, so the name must end in .csv"):format(path))
   end
   local export = require "optlua.experiment.export"
   internal.write_file(path, options.history and export.histories(self) or export.runs(self))

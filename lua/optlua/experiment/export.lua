@@ -2,7 +2,7 @@
 local convergence = require "optlua.plot.convergence"
 local spelling = require "optlua.experiment.spelling"
 local summary = require "optlua.experiment.summary"
-local values = require "optlua.plot.values"
+local values = require "optlua.values"
 
 local M = {}
 

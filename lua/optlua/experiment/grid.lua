@@ -1,7 +1,7 @@
 -- ol.grid.
 local internal = require("optlua.core").internal
 local spelling = require "optlua.experiment.spelling"
-local values = require "optlua.plot.values"
+local values = require "optlua.values"
 
 ---@class optlua
 local M = {}

@@ -8,7 +8,7 @@ local pools = require "optlua.parallel.pool"
 local reach = require "optlua.parallel.reach"
 local read_options = require "optlua.sums.options"
 local stores = require "optlua.experiment.store"
-local values = require "optlua.plot.values"
+local values = require "optlua.values"
 local world = require "optlua.parallel.world"
 
 local internal = core.internal
@@ -42,6 +42,7 @@ local own_options = {
 -- The stream of a seed that starts are drawn from. Methods draw from others.
 local START_STREAM = 1 << 40
 local RECORDS_IN_A_RUN = 200
+local STEPS_BETWEEN_RECORDS = 100 -- where the length of the run is not known
 
 local FailedRun = { __name = "failed run" }
 
@@ -116,10 +117,8 @@ local function default_record(problem, options, fixed_steps)
   elseif problem.n and (options.epochs or not (options.max_iter and fixed_steps)) then
     return "epoch"
   end
-  return math.max(
-    1,
-    math.tointeger((options.max_iter or options.epochs or 1e4) // RECORDS_IN_A_RUN)
-  )
+  local steps = math.min(options.max_iter or math.huge, options.epochs or math.huge)
+  return math.max(1, math.tointeger(steps // RECORDS_IN_A_RUN) or STEPS_BETWEEN_RECORDS)
 end
 
 ---Lists the runs, each with its options and the way that its result is packed.

@@ -1,6 +1,6 @@
 -- ol.rate: how fast a sequence falls.
 local internal = require("optlua.core").internal
-local values = require "optlua.plot.values"
+local values = require "optlua.values"
 
 ---@class optlua
 local M = {}

@@ -3,7 +3,7 @@ local core = require "optlua.core"
 local figures = require "optlua.plot.figure"
 local spelling = require "optlua.experiment.spelling"
 local summary = require "optlua.experiment.summary"
-local values = require "optlua.plot.values"
+local values = require "optlua.values"
 
 local M = {}
 

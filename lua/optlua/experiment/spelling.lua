@@ -1,5 +1,5 @@
 -- Options as labels and tables show them, the same in every process.
-local values = require "optlua.plot.values"
+local values = require "optlua.values"
 
 local M = {}
 

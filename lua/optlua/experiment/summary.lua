@@ -1,7 +1,7 @@
 -- An experiment as a table with a row for each configuration.
 local convergence = require "optlua.plot.convergence"
 local spelling = require "optlua.experiment.spelling"
-local values = require "optlua.plot.values"
+local values = require "optlua.values"
 
 local M = {}
 

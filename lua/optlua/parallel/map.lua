@@ -4,7 +4,7 @@ local packing = require "optlua.parallel.packing"
 local parallel = require "optlua.parallel"
 local reach = require "optlua.parallel.reach"
 local read_options = require "optlua.sums.options"
-local values = require "optlua.plot.values"
+local values = require "optlua.values"
 
 local fail = core.internal.fail
 

@@ -87,21 +87,20 @@ function Walk:note(value)
   end
 end
 
+---As the code would read it, through metatables: busted's globals, for one, are a proxy.
+local function index(holder, key)
+  return holder[key]
+end
+
 ---Notes what `usage` (see src/bind/trace/usage.h) reaches of a value.
 ---@param value any
 ---@param usage any
 ---@param by_user boolean
 function Walk:follow(value, usage, by_user)
-  local open = type(value) == "table" and type(usage) == "table"
-  if open and debug.getmetatable(value) and not self.namespaces[value] then
-    for key in pairs(usage) do
-      open = open and rawget(value, key) ~= nil
-    end
-  end
-  if open then
+  if type(value) == "table" and type(usage) == "table" then
     self:say "{"
     for _, key in ipairs(sorted_keys(usage, 0)) do
-      self:follow(value[key], usage[key], by_user)
+      self:follow(select(2, pcall(index, value, key)), usage[key], by_user)
     end
   elseif usage then
     if by_user and self.readers[world.originals[value] or value] then

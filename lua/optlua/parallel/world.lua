@@ -60,7 +60,6 @@ local function keep_files_private()
   end)
   for _, place in ipairs {
     { io, "output" },
-    { os, "remove" },
     { core, "save" },
     { core.internal, "write_file" },
     { core.internal, "check_writable" },
@@ -78,11 +77,17 @@ local function keep_files_private()
   } do
     wrap(place[1], place[2], never)
   end
-  local rename = os.rename
-  rawset(os, "rename", function(from, to)
-    return rename(redirect(from, true), redirect(to, true))
-  end)
-  M.originals[os.rename] = rename
+  for _, name in ipairs { "remove", "rename" } do
+    local original = os[name]
+    os[name] = function(path, new_path) -- luacheck: ignore 122
+      if M.in_worker then
+        return original(path, new_path)
+      end
+      original(redirect(path, true), redirect(new_path, true)) -- the real file is rank 0's to move
+      return true
+    end
+    M.originals[os[name]] = original
+  end
 end
 
 ---Starts MPI. It is called once, when optlua loads under mpirun.

@@ -1,7 +1,7 @@
 -- An axis of a figure: its range, its ticks, and where a value lies on it.
 local gnuplot = require "optlua.plot.gnuplot"
 local internal = require("optlua.core").internal
-local values = require "optlua.plot.values"
+local values = require "optlua.values"
 
 local M = {}
 

@@ -2,7 +2,7 @@
 local figures = require "optlua.plot.figure"
 local internal = require("optlua.core").internal
 local read_options = require "optlua.sums.options"
-local values = require "optlua.plot.values"
+local values = require "optlua.values"
 
 local M = {}
 
@@ -86,12 +86,18 @@ local function curve_of(run, x, y, optimum)
   return curve
 end
 
+---@param timed boolean Whether x is time, which one slow run must not stretch.
 ---@return number[] positions Where any of the curves has a point, thinned evenly.
-local function positions_of(curves)
-  local seen, all, kept = {}, {}, {}
+local function positions_of(curves, timed)
+  local seen, all, kept, ends = {}, {}, {}, {}
+  for _, curve in ipairs(curves) do
+    ends[#ends + 1] = curve.x[#curve.x]
+  end
+  table.sort(ends)
+  local last = timed and ends[#ends // 2 + 1] or math.huge
   for _, curve in ipairs(curves) do
     for _, x in ipairs(curve.x) do
-      all[#all + 1], seen[x] = not seen[x] and x or nil, true
+      all[#all + 1], seen[x] = not seen[x] and x <= last and x or nil, true
     end
   end
   table.sort(all)
@@ -123,11 +129,11 @@ local function sample(curve, positions)
 end
 
 ---@return optlua.plot.Series
-local function summarize(curves)
+local function summarize(curves, timed)
   if #curves == 1 then
     return { x = curves[1].x, y = curves[1].y, style = "lines" }
   end
-  local series = { x = positions_of(curves), y = {}, low = {}, high = {}, style = "lines" }
+  local series = { x = positions_of(curves, timed), y = {}, low = {}, high = {}, style = "lines" }
   local samples = {}
   for k, curve in ipairs(curves) do
     samples[k] = sample(curve, series.x)
@@ -196,7 +202,7 @@ function M.figure(bundles, options)
       curves[k] = curve_of(run, x, y, bundle.optimum)
       diverged = diverged + (curves[k].diverged and 1 or 0)
     end
-    local series = summarize(curves)
+    local series = summarize(curves, x == "seconds")
     series.label, series.color, series.dash = bundle.label, bundle.color, bundle.dash
     if bundle.label and 2 * diverged >= #curves then
       series.label = bundle.label

@@ -3,7 +3,7 @@ local axis = require "optlua.plot.axis"
 local gnuplot = require "optlua.plot.gnuplot"
 local internal = require("optlua.core").internal
 local legend = require "optlua.plot.legend"
-local values = require "optlua.plot.values"
+local values = require "optlua.values"
 
 local M = {}
 

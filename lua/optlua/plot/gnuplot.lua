@@ -1,6 +1,6 @@
 -- Runs gnuplot, and puts its picture in a file or on the terminal.
 local internal = require("optlua.core").internal
-local values = require "optlua.plot.values"
+local values = require "optlua.values"
 
 local M = {}
 
@@ -16,12 +16,12 @@ local terminals = {
   end,
   png = function(width, height)
     local format =
-      'pngcairo size %d,%d font "Helvetica,10" fontscale 2 linewidth 2 pointscale 2 rounded'
+      'pngcairo size %d,%d font "Helvetica,10" fontscale 2 linewidth 2 pointscale 2 dashlength 2 rounded'
     return format:format(width * 192 // 1, height * 192 // 1)
   end,
   pdf = function(width, height)
     local format =
-      'pdfcairo size %sin,%sin font "Helvetica,10" fontscale 0.7 linewidth 1.3 pointscale 1 rounded'
+      'pdfcairo size %sin,%sin font "Helvetica,10" fontscale 0.7 linewidth 1.3 dashlength 1.5 rounded'
     return format:format(values.spell(width, 4), values.spell(height, 4))
   end,
   text = function()

@@ -2,7 +2,7 @@
 local core = require "optlua.core"
 local figures = require "optlua.plot.figure"
 local read_options = require "optlua.sums.options"
-local values = require "optlua.plot.values"
+local values = require "optlua.values"
 
 local fail = core.internal.fail
 
@@ -136,7 +136,9 @@ end
 ---@param problem any A function or a problem; or a game, with results of `ol.minimax` as paths.
 ---@param options? optlua.LandscapeOptions
 function M.landscape(problem, options)
-  if not (is_callable(problem) or type(problem) == "table" and is_callable(problem.value)) then
+  if
+    not (is_callable(problem) or type(problem) == "table" and (getmetatable(problem) or {}).__game)
+  then
     fail(("landscape: argument 1 must be a function or a problem, got %s"):format(type(problem)))
   end
   local own = { x = VECTOR, y = VECTOR, paths = "table", labels = "table" }

@@ -3,7 +3,7 @@ local axis = require "optlua.plot.axis"
 local core = require "optlua.core"
 local figures = require "optlua.plot.figure"
 local gnuplot = require "optlua.plot.gnuplot"
-local values = require "optlua.plot.values"
+local values = require "optlua.values"
 
 local fail = core.internal.fail
 
@@ -141,11 +141,13 @@ local function backdrop_of(rows, heights, count, levels, plain)
   for i = 1, levels do
     contours[i] = values.spell(values.quantile(heights, ((i - 0.5) / levels) ^ 2), 15)
   end
-  local offset = math.abs(heights[1]) / (values.quantile(heights, 0.5) - heights[1] + 1e-300)
-  local digits = 2 + math.floor(math.log(1 + 10 * math.min(offset, 1e6), 10))
   for i = 0, BAR_TICKS do
-    local height = values.quantile(heights, (i / BAR_TICKS) ^ 2)
-    ticks[i + 1] = ('"%s" %s'):format(values.brief(height, digits), values.spell(i / BAR_TICKS, 3))
+    local share = i / BAR_TICKS
+    local height = values.quantile(heights, share ^ 2)
+    local gap = math.abs(values.quantile(heights, (share - 1 / BAR_TICKS) ^ 2) - height)
+    local unit = gap > 1e-300 and 10 ^ math.floor(math.log(gap, 10) - 1) or 1e-6
+    local rounded = values.brief((height / unit + 0.5) // 1 * unit, 10)
+    ticks[i + 1] = ('"%s" %s'):format(rounded, values.spell(share, 3))
   end
   local commands = {
     table.concat(lines, "\n") .. "END",
@@ -181,11 +183,16 @@ function M.draw(problem, options)
     fail "a landscape's axes cannot be logarithmic"
   end
   local format = gnuplot.format_for(options.file)
-  local figure = figures.new(options, { xlabel = "x₁", ylabel = "x₂", size = { 5.6, 4.4 } })
-  local paths = options.paths or {}
+  local names = type(problem) == "table" and getmetatable(problem).__game and { "x", "y" }
+    or { "x₁", "x₂" }
+  local figure = figures.new(options, { xlabel = names[1], ylabel = names[2], size = { 5.6, 4.4 } })
+  local paths, first = options.paths or {}, nil
   paths = paths.runs or paths.history and { paths } or paths
   for position, path in ipairs(paths) do
-    figure[position] = read_path(path, position, (options.labels or {})[position])
+    if type(path) ~= "table" or path.status ~= "failed" then
+      first = first or path
+      figure[#figure + 1] = read_path(path, position, (options.labels or {})[position])
+    end
   end
   for _, name in ipairs { "x", "y" } do
     local range = options[name] or options[name .. "range"] or range_around(figure, name)
@@ -193,8 +200,7 @@ function M.draw(problem, options)
   end
   local count = check_count(options, "resolution", 121, 1000)
   local levels = check_count(options, "levels", format == "text" and 5 or 14, 200)
-  local rows, heights =
-    survey(height_function(problem, paths[1]), figure.xrange, figure.yrange, count)
+  local rows, heights = survey(height_function(problem, first), figure.xrange, figure.yrange, count)
   figure.backdrop = backdrop_of(rows, heights, count, levels, format == "text")
   gnuplot.deliver(figures.render(figure, format), options.file)
 end

@@ -1,5 +1,5 @@
 -- Finds a place for a figure's legend where it hides no data.
-local values = require "optlua.plot.values"
+local values = require "optlua.values"
 
 local M = {}
 
@@ -7,11 +7,13 @@ local M = {}
 local LETTER, LINE, SAMPLE, MARGINS = 0.075, 0.2, 0.6, 0.9
 local STEPS_ACROSS = 40
 
-local corners = {
-  { name = "top right", right = true, top = true },
-  { name = "bottom left" },
-  { name = "top left", top = true },
-  { name = "bottom right", right = true },
+-- In the order of preference, with the share of the free room that lies to the left and below.
+local places = {
+  { name = "top right", across = 1, up = 1 },
+  { name = "bottom left", across = 0, up = 0 },
+  { name = "top left", across = 0, up = 1 },
+  { name = "bottom right", across = 1, up = 0 },
+  { name = "center right", across = 1, up = 0.5 },
 }
 
 ---Calls `visit` along a curve, with shares of the axes.
@@ -61,10 +63,10 @@ function M.place(figure, x, y, size)
     width / (size[1] - MARGINS * (figure.backdrop and 2 or 1)), height / (size[2] - MARGINS)
   local covered = {}
   local function visit(across, up)
-    for _, corner in ipairs(corners) do
-      local inward, downward = corner.right and 1 - across or across, corner.top and 1 - up or up
-      covered[corner] = covered[corner]
-        or (inward >= 0 and inward < wide and downward >= 0 and downward < tall)
+    for _, place in ipairs(places) do
+      local right, above = across - place.across * (1 - wide), up - place.up * (1 - tall)
+      covered[place] = covered[place]
+        or right >= 0 and right <= wide and above >= 0 and above <= tall
     end
   end
   for _, series in ipairs(figure) do
@@ -72,9 +74,9 @@ function M.place(figure, x, y, size)
       trace(series, ys, x, y, visit)
     end
   end
-  for _, corner in ipairs(corners) do
-    if not covered[corner] and wide < 0.8 and tall < 0.6 then
-      return "inside " .. corner.name .. (figure.backdrop and " opaque" or ""), size
+  for _, place in ipairs(places) do
+    if not covered[place] and wide < 0.8 and tall < 0.6 then
+      return "inside " .. place.name .. (figure.backdrop and " opaque" or ""), size
     end
   end
   if figure.backdrop then -- its color bar stands at the right

@@ -1,7 +1,7 @@
 -- Eigenvalues in order, or their density.
 local figures = require "optlua.plot.figure"
 local internal = require("optlua.core").internal
-local values = require "optlua.plot.values"
+local values = require "optlua.values"
 
 local M = {}
 
