@@ -1,6 +1,10 @@
 -- Adam soon forgets a rare, large gradient, and so ends at the wrong end of an interval. AMSGrad
 -- remembers it (Reddi, Kale and Kumar, 2018).
+--
+--   optlua examples/adam_fails.lua [picture.svg]
 local ol = require "optlua"
+
+local curves = {} -- of the latest case
 
 -- On [-1, 1], the loss is `rare` x once in each period, and -`common` x otherwise. The best x is -1.
 local function compare(title, case)
@@ -16,7 +20,7 @@ local function compare(title, case)
     end,
   }
   print(title)
-  for _, method in ipairs { "adam", "amsgrad" } do
+  for i, method in ipairs { "adam", "amsgrad" } do
     local r = ol.minimize(stream, case.start, {
       method = method,
       lr = ol.schedule.inverse_sqrt(0.5),
@@ -27,6 +31,7 @@ local function compare(title, case)
       set = ol.sets.box(-1, 1),
       max_iter = case.steps,
     })
+    curves[i] = { x = r.history.iteration, y = r.history.x:column(1), label = method }
     local regret = ol.regret(r, { comparator = -1 })
     print(("  %-8s x = %7.4f, regret a step %.3f"):format(method, r.x, regret / case.steps))
   end
@@ -40,3 +45,7 @@ compare(
   "One slope of 1010, then a hundred of -10, with the usual betas:",
   { period = 101, rare = 1010, common = 10, beta1 = 0.9, beta2 = 0.99, start = 0, steps = 202000 }
 )
+
+if arg[1] then
+  ol.plot.lines(curves, { xlabel = "steps", ylabel = "x", file = arg[1] })
+end

@@ -1,5 +1,7 @@
 -- On x y over a box, the last iterate of descent-ascent circles for ever. Its mean converges as the
 -- theory says, and extragradient's own iterates converge much faster.
+--
+--   optlua examples/descent_ascent.lua [picture.svg]
 local ol = require "optlua"
 
 local box = ol.sets.box(-1, 1)
@@ -32,4 +34,12 @@ for _, T in ipairs { 10, 100, 1000, 10000, 100000 } do
       gap_after(T, { method = "extragradient", lr = 0.2 })
     )
   )
+end
+
+if arg[1] then
+  local paths = {}
+  for i, method in ipairs { "gda", "extragradient" } do
+    paths[i] = ol.minimax(game, 0.5, 0.5, { method = method, lr = 0.2, max_iter = 150 })
+  end
+  ol.plot.landscape(game, { x = { -1.2, 1.2 }, y = { -1.2, 1.6 }, paths = paths, file = arg[1] })
 end

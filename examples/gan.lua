@@ -1,4 +1,6 @@
 -- A small GAN learns a skewed one-dimensional distribution from its samples.
+--
+--   optlua examples/gan.lua [picture.svg]
 local ol = require "optlua"
 
 local BATCH, HIDDEN, STEPS = 128, 16, 4000
@@ -60,3 +62,15 @@ print(
     (after - real):abs():mean()
   )
 )
+
+if arg[1] then
+  local shares = ol.linspace(0, 1, #real)
+  ol.plot.lines {
+    { x = real, y = shares, label = "data" },
+    { x = before, y = shares, label = "before training" },
+    { x = after, y = shares, label = "after training" },
+    xlabel = "x",
+    ylabel = "share of samples below x",
+    file = arg[1],
+  }
+end

@@ -1,5 +1,7 @@
 -- Against linear losses of random sign, AdaGrad's regret grows as the root of the number of steps.
 -- No method can do better there, and its theory says that it never does worse.
+--
+--   optlua examples/regret.lua [picture.svg]
 local ol = require "optlua"
 
 local DIM, DIAMETER = 50, 2
@@ -31,3 +33,15 @@ for i, T in ipairs(horizons) do
 end
 local growth = math.log(regrets[#regrets] / regrets[1], horizons[#horizons] / horizons[1])
 print(("The regret grows as T^%.2f."):format(growth))
+
+if arg[1] then
+  ol.plot.lines {
+    { x = horizons, y = regrets, label = "AdaGrad" },
+    { x = horizons, y = DIM * DIAMETER * (2 * ol.tensor(horizons)):sqrt(), label = "bound" },
+    xlabel = "steps",
+    ylabel = "regret",
+    logx = true,
+    logy = true,
+    file = arg[1],
+  }
+end

@@ -1,4 +1,6 @@
 -- With pure strategies, whoever moves first loses. With mixed ones, the order does not matter.
+--
+--   optlua examples/rock_paper_scissors.lua [picture.svg]
 local ol = require "optlua"
 
 -- What the row's player pays to the column's, for rock, paper and scissors.
@@ -18,4 +20,13 @@ local game = ol.game {
   x_set = simplex,
   y_set = simplex,
 }
-print(ol.minimax(game, { 0.8, 0.1, 0.1 }, { 0.1, 0.8, 0.1 }, { method = "mirror_prox" }))
+local run = ol.minimax(game, { 0.8, 0.1, 0.1 }, { 0.1, 0.8, 0.1 }, { method = "mirror_prox" })
+print(run)
+
+if arg[1] then
+  local curves = {}
+  for j, move in ipairs { "rock", "paper", "scissors" } do
+    curves[j] = { x = run.history.iteration, y = run.history.x:column(j), label = move }
+  end
+  ol.plot.lines(curves, { xlabel = "iterations", ylabel = "the row's strategy", file = arg[1] })
+end

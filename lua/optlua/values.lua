@@ -67,8 +67,8 @@ function M.printable(label)
   repeat
     local _, invalid = utf8.len(text, from)
     pieces[#pieces + 1] = text:sub(from, (invalid or 0) - 1)
-    from = invalid and invalid + 1
-  until not from
+    from = (invalid or 0) + 1
+  until not invalid
   text = table.concat(pieces, "\u{FFFD}"):gsub("\xEF\xBF[\xBE\xBF]", "\u{FFFD}")
   return (text:gsub("[\0-\31\127]", " "):gsub("\xC2[\x80-\x9F]", " "))
 end

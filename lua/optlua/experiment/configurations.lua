@@ -36,7 +36,7 @@ end
 ---@param options table
 ---@param grids table<string, any[]> Gets each grid, by its path.
 ---@param prefix string
----@return {options: table, chosen: table<string, any>}[]
+---@return table[] products Each has its `options`, and what was `chosen`.
 local function multiply(options, grids, prefix)
   local products = { { options = options, chosen = {} } }
   for _, name in ipairs(spelling.sorted_names(options)) do

@@ -113,9 +113,14 @@ end
 ---@return string csv A row for each row of each run's history.
 function M.histories(experiment)
   local columns = add_columns({}, { "label", "method", "seed" }, "", summary.final)
-  add_columns(columns, convergence.columns { experiment }, "metric_", function(run, name, row)
-    return run.history[name] and run.history[name][row]
-  end)
+  add_columns(
+    columns,
+    convergence.columns(experiment.configurations),
+    "metric_",
+    function(run, name, row)
+      return run.history[name] and run.history[name][row]
+    end
+  )
   return tabulate(columns, experiment.runs, function(run)
     return run.history and #run.history.iteration or 0
   end)

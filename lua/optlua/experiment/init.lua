@@ -187,7 +187,7 @@ end
 
 ---@return optlua.Run
 local function to_run(problem, outcome, run)
-  local result = parallel.failure_in(outcome)
+  local result = parallel.failure_in(outcome) --[[@as table]]
   if result then
     result.converged, result.value, result.grad_norm = false, 0 / 0, 0 / 0
     result.method = run.options.method or "auto"

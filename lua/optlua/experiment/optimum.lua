@@ -35,7 +35,7 @@ end
 local function solve(setting, objective)
   local best, least = best_of(setting, objective)
   if not best then
-    core.internal.fail "every run diverged: give the option 'optimum', or y = \"value\""
+    return core.internal.fail "every run diverged: give the option 'optimum', or y = \"value\""
   end
   local problem, start = setting.problem, best.x
   local options = { prox = best.options.prox, set = best.options.set, certify = false }
@@ -67,7 +67,7 @@ function M.of(setting, configuration)
   end
   local objective = objective_of(configuration)
   setting.optima[objective] = setting.optima[objective] or solve(setting, objective)
-  return table.unpack(setting.optima[objective])
+  return setting.optima[objective][1], setting.optima[objective][2]
 end
 
 return M

@@ -27,7 +27,7 @@ local function poll()
     return nil, "", 0
   end
   local task, text = MESSAGE:unpack(message)
-  return task, text, sender
+  return task, text, sender --[[@as integer]]
 end
 
 local function refuse_departed(rank)
@@ -71,7 +71,7 @@ local function progress_bar(job)
   local wanted = job.progress ~= false and not world.in_worker and internal.terminal_size(io.stderr)
   local function show(done)
     local seconds = core.clock() - began
-    if wanted and seconds >= (shown or 1 - PULSE) + PULSE then
+    if wanted and seconds >= (shown and shown + PULSE or 1) then
       local filled = 16 * done // job.count
       local bar = ("#"):rep(filled) .. ("."):rep(16 - filled)
       io.stderr:write(("\r[%s] %d of %d runs  %.0f s\27[K"):format(bar, done, job.count, seconds))

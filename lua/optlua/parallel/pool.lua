@@ -51,7 +51,7 @@ function Pool:serve(channel)
     local item_unchanged = self.unchanged and internal.watch(self.job.items[i])
     math.randomseed(self.job.seed, i)
     local ok, bytes = xpcall(self.job.task, describe_error, i)
-    local fit = self.unchanged and self.unchanged() and item_unchanged()
+    local fit = item_unchanged and item_unchanged() and self.unchanged()
     channel:send(fit and "fit" or "spent")
     channel:send((ok and M.DONE or M.RAISED) .. bytes)
   end

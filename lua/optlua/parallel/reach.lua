@@ -65,7 +65,7 @@ end
 
 ---@param value any
 function Walk:note(value)
-  local kind = math.type(value) or type(value)
+  local kind = math.type(value) or type(value) ---@type string
   if kind == "table" or kind == "function" or kind == "userdata" or kind == "thread" then
     value = world.originals[value] or value
     if not self.positions[value] then
@@ -195,7 +195,7 @@ end
 ---@param digests? table<any, string> Asks for a digest. It keeps those of large values for the next call.
 ---@return optlua.parallel.Reach
 function M.survey(root, digests)
-  local ol = require "optlua"
+  local ol = require "optlua" --[[@as table]]
   local self = setmetatable({
     landmarks = {},
     restless = false,

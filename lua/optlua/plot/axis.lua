@@ -41,7 +41,7 @@ end
 ---@param margin number
 function Axis:cover(least, most, margin)
   local low, high = self:scaled(least), self:scaled(most)
-  local room = margin * (high - low)
+  local room = math.max(margin, 1e-9) * (high - low) -- so that rounding drops no tick at an end
   if high - low <= 1e-13 * math.abs(high) + SMALLEST then
     room = (self.log or math.abs(high) < 1e-280) and 1 or 0.1 * math.abs(high)
   end

@@ -45,7 +45,7 @@ local function refuse(option, wrong, valid)
   )
 end
 
----@param bundles optlua.plot.Bundle[]
+---@param bundles table[] Each with its `runs`.
 ---@return string[] names The histories' columns of single numbers.
 function M.columns(bundles)
   local seen, names = {}, {}
@@ -180,7 +180,7 @@ local function choose_scale(figure, y, sound)
 end
 
 ---@param bundles optlua.plot.Bundle[]
----@param options optlua.CurveOptions With `x` and `y` set.
+---@param options table Those of optlua.CurveOptions, with `x` and `y` set.
 ---@return optlua.plot.Figure
 function M.figure(bundles, options)
   local x, y, quantities = options.x, options.y, M.columns(bundles)

@@ -92,9 +92,9 @@ local function rows_to_draw(series, x, y)
         ys[last] < ys[lowest] and last or lowest, ys[last] > ys[highest] and last or highest
     end
     for _, row in ipairs { first, math.min(lowest, highest), math.max(lowest, highest), last } do
-      row = bucket and row or false
-      if row ~= rows[#rows] then
-        rows[#rows + 1] = row
+      local drawn = bucket and row or false
+      if drawn ~= rows[#rows] then
+        rows[#rows + 1] = drawn
       end
     end
     first = last + 1

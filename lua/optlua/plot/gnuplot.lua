@@ -15,13 +15,13 @@ local terminals = {
     )
   end,
   png = function(width, height)
-    local format =
-      'pngcairo size %d,%d font "Helvetica,10" fontscale 2 linewidth 2 pointscale 2 dashlength 2 rounded'
+    local format = 'pngcairo size %d,%d font "Helvetica,10" fontscale 2 linewidth 2'
+      .. " pointscale 2 dashlength 2 rounded"
     return format:format(width * 192 // 1, height * 192 // 1)
   end,
   pdf = function(width, height)
-    local format =
-      'pdfcairo size %sin,%sin font "Helvetica,10" fontscale 0.7 linewidth 1.3 dashlength 1.5 rounded'
+    local format = 'pdfcairo size %sin,%sin font "Helvetica,10" fontscale 0.7'
+      .. " linewidth 1.3 dashlength 1.5 rounded"
     return format:format(values.spell(width, 4), values.spell(height, 4))
   end,
   text = function()
