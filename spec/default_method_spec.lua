@@ -171,7 +171,8 @@ describe("the default method", function()
     local clean = A:column(1):sign()
     local noisy = (A:column(1) + rng:normal(60)):sign()
     local rare = ol.concat({ A, (noisy * ol.range(1, 60):le(3)):reshape { 60, 1 } }, 2)
-    for _, problem in ipairs { ol.problems.logistic(A, clean), ol.problems.logistic(rare, noisy) } do
+    for _, data in ipairs { { A, clean }, { rare, noisy } } do
+      local problem = ol.problems.logistic(data[1], data[2])
       assert.is_true(solved(problem, problem.x0).evals.grad < 400)
     end
   end)
@@ -285,6 +286,18 @@ describe("the default method", function()
     assert.all_near({ 1, 1 }, single.x, 1e-4)
     local differenced = solved(ol.problem { value = rosenbrock, grad = "finite" }, { -1.2, 1 })
     assert.all_near({ 1, 1 }, differenced.x, 1e-8)
+  end)
+
+  it("solves a black box whose unknowns are in very different units", function()
+    local function f(x)
+      return rosenbrock { x[1] * 1e8, x[2] / 1e8 }
+    end
+    local r = solved(
+      ol.problem { value = f, grad = ol.grad(f) },
+      { -1.2e-8, 1e8 },
+      { max_iter = 100 }
+    )
+    assert.all_near({ 1, 1 }, { r.x[1] * 1e8, r.x[2] / 1e8 }, 1e-12)
   end)
 
   it("finds a parameter that is 1e-40 of its start", function()

@@ -123,15 +123,16 @@ static ol_status field_at(ol_problem *problem, const double *x, const double *u,
   return u ? ol_hvp(problem, x, u, out, err) : ol_gradient(problem, x, NULL, out, err);
 }
 
-/* The field's derivative along v. No entry of x moves by more than a small share of its scale. */
+/* The field's derivative along v. No entry of x moves by more than a small share of its size,
+ * or of `least`. */
 static ol_status differentiate_field(ol_problem *problem, const double *x, const double *u,
-                                     const double *v, double *out, ol_error *err) {
+                                     const double *v, double least, double *out, ol_error *err) {
   int64_t n = problem->size;
   double *probe, reach = 0;
   OL_TRY(scratch_for(problem, u ? FOR_THIRD : FOR_HVP, &probe, err));
   double *below = probe + n;
   for (int64_t i = 0; i < n; i++)
-    reach = fmax(reach, fabs(v[i]) / fmax(fabs(x[i]), 1));
+    reach = fmax(reach, fabs(v[i]) / fmax(fabs(x[i]), least));
   if (reach == 0) {
     ol_scale(n, 0, v, out);
     return OL_OK;
@@ -180,7 +181,21 @@ ol_status ol_hvp(ol_problem *problem, const double *x, const double *v, double *
     return problem->kind->hvp(problem, x, v, product, err);
   if (problem->kind->hessian)
     return hvp_by_hessian(problem, x, v, product, err);
-  return differentiate_field(problem, x, NULL, v, product, err);
+  return differentiate_field(problem, x, NULL, v, 1, product, err);
+}
+
+/* A small entry of x may be near 0 or be in small units. Differences at its own size replace the
+ * column if two of them agree with each other far better than with the column. */
+static ol_status refine_column(ol_problem *problem, const double *x, double *unit, int64_t i,
+                               double *column, ol_error *err) {
+  double *finer = unit + problem->size, size = fabs(x[i]);
+  OL_TRY(differentiate_field(problem, x, NULL, unit, 4 * size, finer, err));
+  double wider = finer[i];
+  OL_TRY(differentiate_field(problem, x, NULL, unit, size, finer, err));
+  double doubt = fabs(finer[i] - wider) + ol_hessian_epsilon(problem) * fabs(wider);
+  if (doubt < 1e-3 * fabs(wider) && !(fabs(column[i] - wider) < 1e3 * doubt))
+    ol_copy(problem->size, finer, column);
+  return OL_OK;
 }
 
 static ol_status hessian_by_products(ol_problem *problem, const double *x, double *hessian,
@@ -192,6 +207,8 @@ static ol_status hessian_by_products(ol_problem *problem, const double *x, doubl
   for (int64_t i = 0; i < n; i++) {
     unit[i] = 1;
     OL_TRY(ol_hvp(problem, x, unit, hessian + i * n, err));
+    if (!problem->kind->hvp && x[i] != 0 && fabs(x[i]) < 1e-3)
+      OL_TRY(refine_column(problem, x, unit, i, hessian + i * n, err));
     unit[i] = 0;
   }
   return OL_OK;
@@ -209,7 +226,7 @@ ol_status ol_third(ol_problem *problem, const double *x, const double *u, const 
                    double *product, ol_error *err) {
   if (problem->kind->third)
     return problem->kind->third(problem, x, u, v, product, err);
-  return differentiate_field(problem, x, u, v, product, err);
+  return differentiate_field(problem, x, u, v, 1, product, err);
 }
 
 ol_status ol_residuals(ol_problem *problem, const double *x, double *r, double *jacobian,
