@@ -130,6 +130,27 @@ describe("ol.compare", function()
     end
   end)
 
+  it("gives online runs whose regret can be asked for", function()
+    local stream = ol.stochastic {
+      sample = function(_, t)
+        return t
+      end,
+      loss = function(x, target)
+        return (x - target) ^ 2
+      end,
+    }
+    -- Each step lands on its target, so each loses 1. The best fixed point in the box is 2.
+    local options = { lr = 0.5, max_iter = 3, set = ol.sets.box(-9, 9) }
+    assert.near(3 - 2, (ol.regret(ol.compare(stream, 0, { "sgd" }, options).runs[1])), 1e-9)
+  end)
+
+  it("can itself run within ol.map", function()
+    local e = ol.map({ 0.25 }, function(lr)
+      return ol.compare(square, { 1 }, { "gd" }, { lr = lr, max_iter = 2 })
+    end)[1]
+    assert.equal(1 / 16, e:best().runs[1].value)
+  end)
+
   it("takes a game", function()
     local game = ol.game {
       value = function(x, y)

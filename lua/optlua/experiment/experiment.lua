@@ -6,7 +6,7 @@ local gnuplot = require "optlua.plot.gnuplot"
 local internal = require("optlua.core").internal
 local optimum = require "optlua.experiment.optimum"
 local parallel = require "optlua.parallel"
-local read_options = require "optlua.sums.options"
+local read_options = require "optlua.options"
 local summary = require "optlua.experiment.summary"
 local values = require "optlua.values"
 
@@ -24,12 +24,10 @@ local M = {}
 ---@field runs optlua.Run[] In the order of the entries, then of their grids' values, then of the seeds.
 ---@field configurations optlua.Configuration[]
 ---@field problem any
+---@field package _setting optlua.experiment.Setting
 local Experiment = {}
 
 local metatable = { __name = "experiment", __index = Experiment, __tostring = summary.text }
-
----@type table<optlua.Experiment, optlua.experiment.Setting>
-local settings = setmetatable({}, { __mode = "k" })
 
 ---@param list optlua.Configuration[]
 ---@param setting optlua.experiment.Setting
@@ -40,12 +38,13 @@ function M.new(list, setting)
   for _, configuration in ipairs(list) do
     table.move(configuration.runs, 1, #configuration.runs, #self.runs + 1, self.runs)
   end
-  settings[self] = setting
+  self._setting = setting
   return self
 end
 
 local function setting_of(self, method)
-  return settings[self] or internal.fail(("%s is a method: write e:%s(...)"):format(method, method))
+  return getmetatable(self) == metatable and self._setting
+    or internal.fail(("%s is a method: write e:%s(...)"):format(method, method))
 end
 
 ---@param problem any
@@ -204,7 +203,7 @@ end
 
 ---The figures of a report. Where there are grids, all but the last show each method's best.
 local function pictures_of(self)
-  local best = M.new(winners_of(self), settings[self])
+  local best = M.new(winners_of(self), self._setting)
   local tuned = #best.configurations < #self.configurations
   local ended_well, pictures = false, {}
   for _, run in ipairs(self.runs) do

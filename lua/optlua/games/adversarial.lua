@@ -2,7 +2,7 @@
 local attacks = require "optlua.games.attacks"
 local internal = require("optlua.core").internal
 local ol = require "optlua"
-local read_options = require "optlua.sums.options"
+local read_options = require "optlua.options"
 
 ---@class optlua
 local M = {}

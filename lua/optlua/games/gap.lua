@@ -2,7 +2,7 @@
 local fail = require("optlua.core").internal.fail
 local replies = require "optlua.games.replies"
 local players = require "optlua.games.players"
-local read_options = require "optlua.sums.options"
+local read_options = require "optlua.options"
 
 ---@class optlua
 local M = {}

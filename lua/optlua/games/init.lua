@@ -1,7 +1,7 @@
 -- Two-player games: min over x, max over y.
 local ol = require "optlua"
 local players = require "optlua.games.players"
-local read_options = require "optlua.sums.options"
+local read_options = require "optlua.options"
 
 ---@class optlua
 local M = {}

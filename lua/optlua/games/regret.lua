@@ -1,7 +1,7 @@
 -- Online learning: how a run did beside the best fixed point in hindsight.
 local ol = require "optlua"
 local internal = require("optlua.core").internal
-local read_options = require "optlua.sums.options"
+local read_options = require "optlua.options"
 local replies = require "optlua.games.replies"
 
 ---@class optlua

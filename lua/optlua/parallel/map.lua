@@ -3,7 +3,7 @@ local core = require "optlua.core"
 local packing = require "optlua.parallel.packing"
 local parallel = require "optlua.parallel"
 local reach = require "optlua.parallel.reach"
-local read_options = require "optlua.sums.options"
+local read_options = require "optlua.options"
 local values = require "optlua.values"
 
 local fail = core.internal.fail

@@ -20,18 +20,20 @@ function Writer:add(format, ...)
   self.parts[#self.parts + 1] = format:pack(...)
 end
 
----Writes a result's field if it can be sent. One that holds a problem made in this process cannot.
-function Writer:try_field(key, value, depth)
+---Writes a value if it can be sent, and otherwise nothing.
+---@return boolean sent
+function Writer:try(value, depth)
   local parts, tables = #self.parts, #self.tables
-  self:write(key, depth)
-  if not pcall(self.write, self, value, depth) then
-    for i = #self.parts, parts + 1, -1 do
-      self.parts[i] = nil
-    end
-    for i = #self.tables, tables + 1, -1 do
-      self.written[self.tables[i]], self.tables[i] = nil, nil
-    end
+  if pcall(self.write, self, value, depth) then
+    return true
   end
+  for i = #self.parts, parts + 1, -1 do
+    self.parts[i] = nil
+  end
+  for i = #self.tables, tables + 1, -1 do
+    self.written[self.tables[i]], self.tables[i] = nil, nil
+  end
+  return false
 end
 
 function Writer:write_table(value, depth)
@@ -43,20 +45,15 @@ function Writer:write_table(value, depth)
   self:add("c1", "{")
   local metatable = debug.getmetatable(value)
   for key, item in next, value do
-    if metatable == result.metatable then
-      self:try_field(key, item, depth + 1)
-    else
-      self:write(key, depth + 1)
-      self:write(item, depth + 1)
-    end
+    self:write(key, depth + 1)
+    self:write(item, depth + 1)
   end
   self:write(nil, depth)
   if metatable == result.metatable then
     self:write(true, depth)
-  elseif self.positions[metatable] then
-    self:write(metatable, depth)
-  else -- of a class that the receiver does not have, only how the value prints is kept
-    self:write(metatable and rawget(metatable, "__tostring") and tostring(value), depth)
+  elseif not self:try(metatable, depth + 1) then
+    -- Of a class whose code the receiver does not have, only how the value prints is kept.
+    self:write(rawget(metatable, "__tostring") and tostring(value), depth)
   end
 end
 
@@ -80,7 +77,9 @@ function Writer:write(value, depth)
   elseif kind == "table" then
     self:write_table(value, depth)
   elseif kind == "tensor" then
-    self:add("<c1s8s8", "T", value:dtype(), internal.tensor_bytes(value))
+    local elements = internal.tensor_bytes(value)
+    self:add("<c1s8i8", "T", value:dtype(), #elements)
+    self.parts[#self.parts + 1] = elements
     self:write(value:shape(), depth)
   elseif kind == "sparse matrix" then
     self:add("c1", "S")

@@ -1,7 +1,7 @@
 -- Convergence curves: of one run, or the median and the quartiles of several.
 local figures = require "optlua.plot.figure"
 local internal = require("optlua.core").internal
-local read_options = require "optlua.sums.options"
+local read_options = require "optlua.options"
 local values = require "optlua.values"
 
 local M = {}

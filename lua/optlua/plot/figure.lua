@@ -180,6 +180,10 @@ end
 ---@return string picture
 function M.render(figure, format)
   local plain, x, y = format == "text", axis.new("x", figure), axis.new("y", figure)
+  if plain and figure.ylabel and not figure.backdrop then -- a terminal cannot turn text on its side
+    figure.title = (figure.title and figure.title .. ": " or "") .. figure.ylabel
+    figure.ylabel = nil
+  end
   local backdrop = figure.backdrop or { commands = {}, clauses = {} }
   local place, size = legend.place(figure, x, y, size_of(figure))
   local commands = {

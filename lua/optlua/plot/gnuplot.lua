@@ -94,7 +94,7 @@ function M.deliver(picture, file)
   if file then
     internal.write_file(file, picture)
   else
-    io.stdout:write((picture:gsub(" +\n", "\n")))
+    io.stdout:write(((picture .. "\n"):gsub(" +\n", "\n"):gsub("\n+$", "\n")))
   end
 end
 

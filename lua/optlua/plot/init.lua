@@ -1,7 +1,7 @@
 -- ol.plot: pictures through gnuplot.
 local core = require "optlua.core"
 local figures = require "optlua.plot.figure"
-local read_options = require "optlua.sums.options"
+local read_options = require "optlua.options"
 local values = require "optlua.values"
 
 local fail = core.internal.fail

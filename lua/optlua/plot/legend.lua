@@ -6,6 +6,7 @@ local M = {}
 -- In inches.
 local LETTER, LINE, SAMPLE, MARGINS = 0.075, 0.2, 0.6, 0.9
 local STEPS_ACROSS = 40
+local MOST_ROWS, MOST_ENTRIES = 24, 72
 
 -- In the order of preference, with the share of the free room that lies to the left and below.
 local places = {
@@ -55,7 +56,7 @@ function M.place(figure, x, y, size)
       longest = math.max(longest, utf8.len(values.printable(series.label)) or 0)
     end
   end
-  if count == 0 then
+  if count == 0 or count > MOST_ENTRIES then
     return "off", size
   end
   local width, height = SAMPLE + LETTER * longest, LINE * count + 0.1
@@ -82,8 +83,10 @@ function M.place(figure, x, y, size)
   if figure.backdrop then -- its color bar stands at the right
     return "below", { math.max(size[1], width + MARGINS), size[2] + height }
   end
-  return "outside right top vertical",
-    { size[1] + width - SAMPLE, math.max(size[2], height + MARGINS) }
+  local columns = math.ceil(count / MOST_ROWS)
+  local rows = math.ceil(count / columns)
+  local grown = { size[1] + columns * width - SAMPLE, math.max(size[2], LINE * rows + MARGINS) }
+  return "outside right top vertical maxrows " .. rows, grown
 end
 
 return M

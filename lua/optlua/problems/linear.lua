@@ -1,7 +1,7 @@
 -- The built-in linear models. Each is ol.linear_model with a loss of its own.
 local losses = require "optlua.sums.losses"
 local ol = require "optlua"
-local read_options = require "optlua.sums.options"
+local read_options = require "optlua.options"
 local targets_of = require "optlua.sums.targets"
 
 ---@class optlua.problems

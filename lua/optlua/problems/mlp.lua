@@ -1,7 +1,7 @@
 -- A fully connected network as a finite sum.
 local losses = require "optlua.sums.losses"
 local ol = require "optlua"
-local read_options = require "optlua.sums.options"
+local read_options = require "optlua.options"
 local rows = require "optlua.sums.rows"
 local targets_of = require "optlua.sums.targets"
 local internal = require("optlua.core").internal

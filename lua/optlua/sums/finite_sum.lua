@@ -1,6 +1,6 @@
 -- The mean of a loss over rows of data.
 local ol = require "optlua"
-local read_options = require "optlua.sums.options"
+local read_options = require "optlua.options"
 local rows = require "optlua.sums.rows"
 local internal = require("optlua.core").internal
 

@@ -1,6 +1,6 @@
 -- Finite sums whose loss is elementwise in the scores z = A x.
 local ol = require "optlua"
-local read_options = require "optlua.sums.options"
+local read_options = require "optlua.options"
 local rows = require "optlua.sums.rows"
 local internal = require("optlua.core").internal
 

@@ -1,6 +1,6 @@
 -- Expectations and online streams.
 local ol = require "optlua"
-local read_options = require "optlua.sums.options"
+local read_options = require "optlua.options"
 local internal = require("optlua.core").internal
 
 -- The fixed sample has this many draws, unless they would hold more numbers than that.
