@@ -166,6 +166,34 @@ describe("ol.minimax without lr", function()
     assert.all_near({ x, y }, { r.x, r.y }, 1e-7)
   end)
 
+  it("converges where one player's solution is 0, and the other's is not", function()
+    local rng = ol.rng(4)
+    for _ = 1, 10 do
+      local A, b, d = rng:normal { 5, 9 }, rng:normal(5), 10 ^ ol.linspace(-4, 4, 5)
+      local r = ol.minimax(bilinear(A), ol.ones(5), ol.ones(9))
+      assert.converged(r)
+      assert.all_near({ ol.zeros(5), ol.zeros(5) }, { r.x, A:dot(r.y) }, 1e-12)
+      assert.converged(ol.minimax(function(x, y)
+        return (d * x ^ 2):sum() + (x * d:sqrt()):dot(A:dot(y) - b)
+      end, ol.ones(5), ol.ones(9)))
+    end
+  end)
+
+  it("finishes a badly scaled game by Newton's method, on the face of each kind of set", function()
+    local d, outside = 10 ^ ol.linspace(-2, 2, 4), ol.tensor { 0.9, 0.8, -0.7, -2 }
+    local ball = ol.sets.ball(1, { 0.1, 0, 0, 0 })
+    for _, set in ipairs { box, simplex, ball, ol.sets.l1_ball(2.5) } do
+      -- The slope at the solution is the set's normal there, and y's best reply is 0.
+      local solution = set:project(outside)
+      local r = ol.minimax(function(x, y)
+        local miss = d * (x - solution)
+        return miss:dot(miss) + (solution - outside):dot(x) + miss:dot(y) - y:dot(y)
+      end, ol.zeros(4), ol.ones(4), { x_set = set, max_iter = 2000 })
+      assert.converged(r)
+      assert.all_near({ solution, ol.zeros(4) }, { r.x, r.y }, 1e-9)
+    end
+  end)
+
   it("needs steps in proportion to the condition number on a large game", function()
     local d = ol.linspace(0.01, 1, 1000)
     local r = ol.minimax(function(x, y)
@@ -217,9 +245,13 @@ describe("the status of a game", function()
 
   it("says that there is no equilibrium", function()
     local r = ol.minimax(function(x, y)
-      return x - y ^ 2
+      return x + 2 * y
     end, 0, 1)
-    assert.equal("unbounded", r.status)
+    assert.same({ "unbounded", "diverged" }, { r.status, r.reason })
+    r = ol.minimax(function(x, y)
+      return x - y ^ 2
+    end, 1, 2, { max_iter = 1000 })
+    assert.matches("not falling", r.message)
   end)
 
   it("claims nothing at a kink, or below rounding", function()

@@ -2,7 +2,8 @@
  * step from the old point by the field found there. The mean is that of the points ahead. Without
  * `lr` both backtrack (Khobotov, 1987), and extragradient takes shortcuts. */
 #include "methods/list.h"
-#include "methods/shortcuts.h"
+#include "methods/parts/iterate.h"
+#include "methods/parts/shortcuts.h"
 
 static const double SEARCH_LIMIT = 0.95;
 
@@ -17,8 +18,7 @@ typedef struct {
 
 static ol_status start_looking_ahead(ol_run *run, extragradient *method, ol_error *err) {
   OL_TRY(ol_game_refuse_turns(&method->game, err));
-  method->ahead.x = ol_pool_doubles(&run->pool, run->n);
-  method->ahead.g = ol_pool_doubles(&run->pool, run->n);
+  ol_iterate_take(run, &method->ahead);
   return ol_game_start(run, &method->game, true, err);
 }
 

@@ -1,6 +1,7 @@
 /* Gradient descent-ascent. The mean is that of the points that the steps start from. */
 #include "kernels/vector.h"
 #include "methods/list.h"
+#include "methods/parts/iterate.h"
 #include "solve/players.h"
 
 typedef struct {
@@ -10,8 +11,7 @@ typedef struct {
 
 static ol_status gda_start(ol_run *run, void *self, ol_error *err) {
   gda *method = self;
-  method->turn.x = ol_pool_doubles(&run->pool, run->n);
-  method->turn.g = ol_pool_doubles(&run->pool, run->n);
+  ol_iterate_take(run, &method->turn);
   return ol_game_start(run, &method->game, false, err);
 }
 

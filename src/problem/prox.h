@@ -69,3 +69,6 @@ static inline ol_prox_totals ol_prox_pass_over(const ol_prox *prox, ol_prox_pass
 
 /* Projects onto a set, in the metric of `steps` unless that is NULL. */
 void ol_project(const ol_prox *set, double *x, const double *steps);
+/* Turns a small change of x into that of its projection, which is `projected`. Not for a pair. */
+void ol_project_change(const ol_prox *set, const double *x, const double *projected,
+                       double *change);

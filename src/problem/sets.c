@@ -95,3 +95,41 @@ void ol_project(const ol_prox *set, double *x, const double *steps) {
   else
     cut_to_total(set, x, steps);
 }
+
+static void change_on_sphere(const ol_prox *set, const double *x, double *change) {
+  int64_t n = set->size;
+  const double *center = set->center;
+  double length = center ? ol_distance(n, x, center) : ol_norm(n, x);
+  double outward = (ol_dot(n, change, x) - (center ? ol_dot(n, change, center) : 0)) / length;
+  for (int64_t i = 0; i < n; i++)
+    change[i] =
+        set->radius / length * (change[i] - outward * (x[i] - (center ? center[i] : 0)) / length);
+}
+
+/* The entries in use keep their signed sum, and the others stay 0. */
+static void change_on_flat_face(int64_t n, const double *projected, double *change) {
+  double used = 0, total = 0;
+  for (int64_t i = 0; i < n; i++)
+    if (projected[i] != 0) {
+      used++;
+      total += projected[i] > 0 ? change[i] : -change[i];
+    }
+  for (int64_t i = 0; i < n; i++)
+    change[i] = projected[i] == 0 ? 0 : change[i] - (projected[i] > 0 ? total : -total) / used;
+}
+
+void ol_project_change(const ol_prox *set, const double *x, const double *projected,
+                       double *change) {
+  int64_t n = set->size;
+  bool is_solid = set->form == OL_SET_BALL || set->form == OL_SET_L1_BALL;
+  if (is_solid && ol_distance(n, x, projected) == 0)
+    return;
+  if (set->form == OL_SET_BOX) {
+    for (int64_t i = 0; i < n; i++)
+      change[i] = x[i] == projected[i] ? change[i] : 0;
+  } else if (set->form == OL_SET_BALL || set->form == OL_SET_SPHERE) {
+    change_on_sphere(set, x, change);
+  } else {
+    change_on_flat_face(n, projected, change);
+  }
+}

@@ -74,7 +74,7 @@ static bool is_shrunk(const ol_run *run, int64_t i, sizing by) {
  * unknown may matter greatly, as the factor of a huge exponential does, and moving it by its
  * start's size would then excuse any gradient. So such moves excuse only slopes that are small
  * beside the value; the start's value counts too, but hardly at all for the unknowns that have not
- * shrunk. */
+ * shrunk. A game's value is no such measure: it is 0 wherever one player of x A y is. */
 static ol_status probe_sensitivity(ol_driver *driver, bool tight, double *sensitivity,
                                    double *size_norm, ol_error *err) {
   const ol_run *run = &driver->run;
@@ -87,7 +87,7 @@ static ol_status probe_sensitivity(ol_driver *driver, bool tight, double *sensit
   bool any_shrunk = false;
   for (int64_t i = 0; i < n; i++) {
     sensitivity[i] = size_of(run, i, by);
-    any_shrunk |= is_shrunk(run, i, by);
+    any_shrunk |= is_shrunk(run, i, by) && !(run->flags & OL_MINIMAX);
   }
   *size_norm = ol_norm(n, sensitivity);
   ol_fill(n, 0, sensitivity);

@@ -47,7 +47,8 @@ function M.by_ascent(loss, threat)
     end
     local rest, fixed, shape, count = table.pack(...), ol.stop_gradient(x), A:shape(), #A
     local function losses_at(moves)
-      return loss(fixed, A + moves:reshape(shape), table.unpack(rest, 1, rest.n)):reshape { count, 1 }
+      local moved = A + moves:reshape(shape)
+      return loss(fixed, moved, table.unpack(rest, 1, rest.n)):reshape { count, 1 }
     end
     local slopes_at = ol.grad(function(moves)
       return losses_at(moves):sum()

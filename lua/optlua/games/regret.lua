@@ -54,7 +54,7 @@ function M.regret(result, options)
   local comparator = read_options("ol.regret", options, { comparator = { "any" } }).comparator
   local online = type(result) == "table" and result.online
   if not (online and online.problem) then
-    internal.fail "ol.regret needs the result of a stochastic method that took steps on an ol.stochastic problem"
+    internal.fail "ol.regret needs the result of a stochastic method on an ol.stochastic problem"
   end
   local loss, draws, batch = online.problem.loss, draws_of(result), online.batch
   local least

@@ -36,7 +36,7 @@ local function trend_of(norms)
   if later:min() > earlier:max() then
     return "; the gradient is growing, so the iterates seem to diverge"
   elseif later:mean() > 0.9 * earlier:mean() and later:min() > 1e-6 * norms:max() then
-    return "; the gradient is not falling, so the iterates may be cycling"
+    return "; the gradient is not falling, so the iterates may be cycling or drifting"
   end
   return ""
 end

@@ -1,13 +1,14 @@
-#include "methods/shortcuts.h"
+#include "methods/parts/shortcuts.h"
 
 #include "games/restart.h"
 #include "kernels/vector.h"
 #include "linalg/dense.h"
+#include "methods/parts/iterate.h"
 #include "solve/driver.h"
 
 #include <float.h>
 
-enum { CHECK_PERIOD = 8, MOST_NEWTON_UNKNOWNS = 1500, NEWTON_STEPS = 8 };
+enum { CHECK_PERIOD = 8, MOST_NEWTON_UNKNOWNS = 1500, NEWTON_STEPS = 12 };
 
 struct ol_shortcuts {
   double *mean;
@@ -56,10 +57,9 @@ static ol_status appraise(ol_run *run, ol_iterate *point, ol_error *err) {
   point->grad_norm = INFINITY;
   if (!ol_all_finite(run->n, point->x))
     return OL_OK;
-  if (run->prox)
-    ol_project(run->prox, point->x, NULL);
+  ol_run_project(run, point->x);
   OL_TRY(ol_run_evaluate(run, point, err));
-  if (isfinite(point->f) && ol_all_finite(run->n, point->g))
+  if (ol_iterate_is_finite(run->n, point))
     OL_TRY(ol_driver_measure(ol_driver_of(run), point, err));
   return OL_OK;
 }
@@ -76,25 +76,28 @@ static bool is_convex_for(const ol_player *player, double sign, int64_t n, ol_sh
   return ol_try_cholesky(size, block, 0, block);
 }
 
-/* Turns the rows of the Hessian into the derivatives of the gradient mapping by each unknown. Those
- * of a prox or set are differences, which are exact on a face of a polyhedron. */
-static ol_status differentiate(ol_run *run, ol_shortcuts *self, const ol_iterate *at,
-                               ol_error *err) {
+/* Turns the rows of the Hessian into the derivatives of the gradient mapping by each unknown. With
+ * P' the derivative of the projection and s the step, these are P' F' + (I - P') / s. */
+static void differentiate(const ol_run *run, const ol_game *game, ol_shortcuts *self,
+                          const ol_iterate *at) {
   int64_t n = run->n;
-  double reach = 1e-7 * fmax(ol_max_abs(n, at->x), run->mapping_step * ol_max_abs(n, at->g));
+  double *aim = self->units, *landing = game->scratch, *kept = self->change;
+  ol_combine(n, 1, at->x, -run->mapping_step, at->g, aim);
+  ol_copy(n, aim, landing);
+  ol_run_project(run, landing);
   for (int64_t i = 0; i < n; i++) {
-    double *row = self->hessian + i * n, *x = self->change, *field = self->units;
+    double *row = self->hessian + i * n;
     ol_turn_to_field(run->problem, row);
-    if (!run->prox)
-      continue;
-    ol_copy(n, at->x, x);
-    x[i] += reach;
-    ol_combine(n, 1, at->g, reach, row, field);
-    OL_TRY(ol_prox_mapping(run->prox, n, x, field, run->mapping_step, row, err));
-    ol_subtract(n, row, self->mapping, row);
-    ol_scale(n, 1 / reach, row, row);
+    ol_fill(n, 0, kept);
+    kept[i] = 1;
+    for (const ol_player *p = game->players; p < game->players + 2; p++)
+      if (p->prox) {
+        ol_project_change(p->prox, aim + p->first, landing + p->first, row + p->first);
+        ol_project_change(p->prox, aim + p->first, landing + p->first, kept + p->first);
+      }
+    kept[i] -= 1;
+    ol_axpy(n, -1 / run->mapping_step, kept, row);
   }
-  return OL_OK;
 }
 
 static void level_rows(int64_t n, double *matrix, double *factors) {
@@ -114,9 +117,8 @@ static ol_status solve_for_step(const ol_run *run, ol_shortcuts *self, ol_error 
   level_rows(n, self->system, self->change);
   for (int64_t i = 0; i < n; i++)
     self->mapping[i] *= self->change[i];
-  double noise = run->prox ? 1e-8 / (double)n : DBL_EPSILON;
-  OL_TRY(ol_lstsq(n, n, 1, self->system, self->mapping, noise, self->change, &rank, &self->scratch,
-                  err));
+  OL_TRY(ol_lstsq(n, n, 1, self->system, self->mapping, DBL_EPSILON, self->change, &rank,
+                  &self->scratch, err));
   for (int64_t i = 0; i < n; i++)
     self->change[i] *= self->units[i];
   return OL_OK;
@@ -133,7 +135,7 @@ static ol_status newton_step(ol_run *run, const ol_game *game, ol_shortcuts *sel
       !is_convex_for(&game->players[1], -1, n, self))
     return OL_OK;
   OL_TRY(ol_prox_mapping(run->prox, n, from->x, from->g, run->mapping_step, self->mapping, err));
-  OL_TRY(differentiate(run, self, from, err));
+  differentiate(run, game, self, from);
   ol_status status = solve_for_step(run, self, err);
   if (status != OL_OK)
     return status == OL_NO_MEMORY ? status : OL_OK;
@@ -141,16 +143,8 @@ static ol_status newton_step(ol_run *run, const ol_game *game, ol_shortcuts *sel
   return appraise(run, &self->probe, err);
 }
 
-static void copy_iterate(int64_t n, const ol_iterate *from, ol_iterate *to) {
-  ol_copy(n, from->x, to->x);
-  ol_copy(n, from->g, to->g);
-  to->f = from->f;
-  to->grad_norm = from->grad_norm;
-}
-
-/* Puts a much better point in `trial`, if a few steps find one. A step that only changes which
- * constraints hold may look worse, so two may fail. Failures take at most half of the run's time.
- */
+/* Puts a much better point in `trial`, if a few steps find one. The first ones may look worse,
+ * while they sort out which constraints hold. Failures take at most half of the run's time. */
 static ol_status try_newton(ol_run *run, const ol_game *game, ol_shortcuts *self, bool *found,
                             ol_error *err) {
   if (!self->hessian) {
@@ -160,17 +154,19 @@ static ol_status try_newton(ol_run *run, const ol_game *game, ol_shortcuts *self
   }
   double best = run->here.grad_norm;
   int steps = 0;
-  for (int failures = 0; steps < NEWTON_STEPS && failures < 3 && best > 0;) {
+  while (steps < NEWTON_STEPS && best > 0) {
     OL_TRY(newton_step(run, game, self, steps++ ? &self->probe : &run->here, err));
     if (isinf(self->probe.grad_norm))
       break;
-    if (self->probe.grad_norm > best / 2) {
-      failures += *found ? 3 : 1;
-      continue;
+    /* Far out, a payoff may be flat without being near a solution: a long jump must gain more. */
+    double jump = ol_distance(run->n, self->probe.x, run->here.x) / ol_size_of_x(run);
+    if (self->probe.grad_norm * fmax(jump, 1) <= best / 2) {
+      ol_iterate_copy(run->n, &self->probe, &run->trial);
+      best = self->probe.grad_norm;
+      *found = true;
+    } else if (*found) {
+      break;
     }
-    copy_iterate(run->n, &self->probe, &run->trial);
-    best = self->probe.grad_norm;
-    *found = true;
   }
   self->kept.newton_at = self->kept.restart.total + (*found ? 1 : steps) * newton_price(run);
   return OL_OK;
@@ -182,7 +178,7 @@ static ol_status try_mean(ol_run *run, ol_shortcuts *self, bool *found, ol_error
   double error = fmin(self->probe.grad_norm, run->here.grad_norm);
   *found = ol_restart_is_due(&self->kept.restart, error) && error < run->here.grad_norm;
   if (*found)
-    copy_iterate(run->n, &self->probe, &run->trial);
+    ol_iterate_copy(run->n, &self->probe, &run->trial);
   return OL_OK;
 }
 
