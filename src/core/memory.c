@@ -29,8 +29,8 @@ static char *align_up(char *address, size_t alignment) {
 enum { SMALLEST_SPARE = 128, LARGEST_SPARE = 256 << 10, SPARE_LISTS = 48 };
 /* A few larger ones spare a loop over large tensors the kernel's zeroing of fresh pages. */
 enum { LARGE_SPARES = 4, LARGEST_LARGE_SPARE = 32 << 20 };
-#ifdef __SANITIZE_ADDRESS__
-enum { MOST_SPARE_BYTES = 0 }; /* reuse would hide a use after free */
+#if defined(__SANITIZE_ADDRESS__) || defined(OL_NO_SPARES)
+enum { MOST_SPARE_BYTES = 0 }; /* reuse would hide a use after free, or a refused allocation */
 #else
 enum { MOST_SPARE_BYTES = 4 << 20 };
 #endif

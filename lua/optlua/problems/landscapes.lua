@@ -36,8 +36,8 @@ local function tensor_landscape(name, value, fields)
   local shape, size = fields.x0:shape(), fields.x0:size()
   return landscape(name, function(x)
     x = as_tensor(x)
-    if type(x) == "number" or x:size() ~= size then
-      local given = type(x) == "number" and "a number" or x:size()
+    if type(x) == "number" or ol.size(x) ~= size then
+      local given = type(x) == "number" and "a number" or ol.size(x)
       error(("the %s takes a tensor of %d unknowns, not %s"):format(name, size, given), 2)
     end
     return value(x:reshape(shape))
@@ -290,7 +290,7 @@ end
 function problems.low_rank(M, rank)
   M = ol.tensor(M)
   rank = read_options({ rank = rank or "nil" }, { rank = count(1) }).rank
-  local shape = M:shape()
+  local shape = ol.shape(M)
   if #shape ~= 2 then
     error(("expected a matrix, got a tensor of %d dimensions"):format(#shape), 2)
   end

@@ -67,7 +67,10 @@ static int l_tostring(lua_State *L) {
   olb_peek(L, 1);
   const ol_tensor *t = olb_test_tensor(L, 1);
   if (!t) {
-    luaL_tolstring(L, 1, NULL);
+    if (olb_is_scalar(L, 1))
+      luaL_tolstring(L, 1, NULL);
+    else /* its finalizer has run */
+      lua_pushliteral(L, "tensor (collected)");
     return 1;
   }
   printer p = {.t = t, .abridged = ol_tensor_size(t) > MOST_SHOWN || ol_tensor_size(t) == 0};

@@ -148,6 +148,7 @@ static int join(lua_State *L, bool stacks) {
     ol_id part = olb_operand(&e, -1);
     if (of_tensors == OL_FLOAT32) /* a number does not widen them */
       part = ol_cast(e.g, part, OL_FLOAT32);
+    olb_check_graph(L, e.g);
     bool grows = stacks || ol_is_scalar(e.g, part);
     dim = olb_opt_dim(L, 2, ol_rank_of(e.g, part) + grows);
     parts[i].node = grows ? ol_insert_dim(e.g, part, dim) : part;

@@ -86,6 +86,18 @@ static void push_plain_scalar(olb_expression *e, ol_id id) {
     lua_pushnumber(e->L, dtype == OL_FLOAT32 ? value.single : value.real);
 }
 
+/* Making the userdata may raise, so meanwhile the engine owns the result. It may also run a
+ * finalizer that comes here again, which is why it cannot be made before the graph is evaluated. */
+static void hand_over(lua_State *L, ol_tensor result) {
+  olb_engine *engine = olb_context_of(L)->engine;
+  if (engine->in_transit.storage && lua_gc(L, LUA_GCISRUNNING) == 1) /* left by an error */
+    ol_tensor_release(&engine->in_transit);
+  ol_storage *outer = engine->in_transit.storage;
+  engine->in_transit.storage = result.storage;
+  *olb_push_tensor(L) = result;
+  engine->in_transit.storage = outer;
+}
+
 int olb_finish(olb_expression *e, ol_id id) {
   if (e->recording) {
     olb_finish_quietly(e);
@@ -98,7 +110,7 @@ int olb_finish(olb_expression *e, ol_id id) {
     ol_status status = ol_evaluate_result(e->g, id, &result, &err);
     ol_graph_reset(e->g);
     olb_check(e->L, status, &err);
-    *olb_push_tensor(e->L) = result;
+    hand_over(e->L, result);
   }
   return 1;
 }

@@ -11,6 +11,7 @@ static const char engine_key;
 static void release_engine(void *object) {
   olb_engine *engine = object;
   ol_graph_free(&engine->eager);
+  ol_tensor_release(&engine->in_transit);
   ol_program_cache_free(&engine->programs);
 }
 

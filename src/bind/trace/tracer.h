@@ -6,7 +6,8 @@
 
 /* One for each interpreter. */
 typedef struct olb_engine {
-  ol_graph eager; /* the operation being done on plain values */
+  ol_graph eager;       /* the operation being done on plain values */
+  ol_tensor in_transit; /* its result, until Lua owns that */
   ol_program_cache programs;
   struct olb_tracer *hooked;     /* the innermost tracer, even while a callback suspends it */
   lua_CFunction known_pure[256]; /* a cache in front of olb_is_pure */
