@@ -14,9 +14,9 @@ describe("misuse", function()
     assert.equal(0, outcome.code, ending)
 
     local report = support.read(folder .. "/report")
-    local unclear, tried, accepted = report:match "^(.-)(%d+) functions, (%d+) accepted a call"
+    local unclear, tried, refusing = report:match "^(.-)(%d+) functions.*never accepted:(.*)"
     assert.equal("", unclear)
     -- A function that refuses every call is only tested as far as its first check.
-    assert.is_true(tonumber(tried) > 140 and tonumber(accepted) > 0.85 * tonumber(tried), report)
+    assert.is_true(tonumber(tried) > 140 and select(2, refusing:gsub("%S+", "")) < 15, report)
   end)
 end)

@@ -107,6 +107,32 @@ local scenarios = {
   function()
     return ending(ol.minimize(rows(), { 0, 0 }, { method = "sgd", lr = 0.01, epochs = 2 }))
   end,
+  function() -- linear models
+    local dense = ol.problems.softmax(matrix(), { 1, 2 }, { l2 = 0.1 })
+    local sparse = ol.problems.logistic(
+      ol.sparse(matrix()),
+      { 0, 1 },
+      { l2 = 0.1, intercept = true }
+    )
+    local lazy = { method = "saga", epochs = 2, prox = ol.prox.l1(0.01) }
+    return ending(ol.minimize(dense, dense.x0))
+      + ending(ol.minimize(sparse, sparse.x0, lazy))
+      + sparse:constants().L
+  end,
+  function()
+    local network = ol.problems.mlp(matrix():astype "float32", { 1, 2 }, { hidden = { 2 } })
+    return ending(ol.minimize(network, network.x0, { method = "adam", epochs = 1 }))
+  end,
+  function()
+    local stream = ol.stochastic {
+      sample = function(rng)
+        return rng:normal(2)
+      end,
+      loss = ol.dot,
+      expected = bowl,
+    }
+    return ending(ol.minimize(stream, { 0, 0 }, { method = "sgd", lr = 0.1, max_iter = 2 }))
+  end,
   function() -- games
     local r = ol.minimax(ol.dot, { 1, 2 }, { 2, 1 }, { max_iter = 3 })
     return r.value + ol.matrix_game(matrix()).value

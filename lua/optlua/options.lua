@@ -5,19 +5,19 @@ local internal = require("optlua.core").internal
 local kinds = {
   weight = {
     function(value)
-      return math.type(value) and value >= 0 and value < math.huge
+      return type(value) == "number" and value >= 0 and value < math.huge
     end,
     "a finite number, at least 0",
   },
   integer = {
     function(value)
-      return math.type(value) and math.tointeger(value)
+      return type(value) == "number" and math.tointeger(value)
     end,
     "an integer",
   },
   count = {
     function(value)
-      return math.type(value) and math.tointeger(value) and value >= 1
+      return type(value) == "number" and math.tointeger(value) and value >= 1
     end,
     "an integer, at least 1",
   },

@@ -74,7 +74,7 @@ local function list_seeds(seeds, first)
     for i, seed in ipairs(values.numbers(seeds, "compare: option 'seeds'")) do
       list[i] = math.tointeger(seed) or internal.fail "compare: seeds must be integers"
     end
-  elseif math.type(seeds) and math.tointeger(seeds) and seeds <= 1e6 then
+  elseif type(seeds) == "number" and math.tointeger(seeds) and seeds <= 1e6 then
     for i = 1, seeds do
       list[i] = math.tointeger(first + i - 1)
     end

@@ -17,6 +17,9 @@ local Adversarial = {}
 ---@return optlua.Tensor
 local function movable(rows)
   rows = type(rows) == "userdata" and rows.todense and rows:todense() or internal.as_point(rows)
+  if not internal.shape_of(rows) then
+    internal.fail("the rows to perturb must be a tensor, got " .. type(rows))
+  end
   return rows:dtype() == "int64" and rows:astype "float64" or rows
 end
 

@@ -60,7 +60,7 @@ end
 ---@param value any
 ---@param depth integer
 function Writer:write(value, depth)
-  local kind = math.type(value) or type(value)
+  local kind = type(value) == "number" and math.type(value) or type(value)
   kind = kind == "userdata" and (getmetatable(value) or {}).__name or kind
   if kind == "nil" or kind == "boolean" then
     self:add("c1", value and "+" or value == false and "-" or "_")

@@ -65,7 +65,7 @@ end
 
 ---@param value any
 function Walk:note(value)
-  local kind = math.type(value) or type(value) ---@type string
+  local kind = type(value) == "number" and math.type(value) or type(value) ---@type string
   if kind == "table" or kind == "function" or kind == "userdata" or kind == "thread" then
     value = world.originals[value] or value
     if not self.positions[value] then

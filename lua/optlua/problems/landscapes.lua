@@ -1,4 +1,5 @@
 -- Test landscapes: objectives whose saddles and minima are known.
+local arguments = require "optlua.arguments"
 local ol = require "optlua"
 local core = require "optlua.core"
 
@@ -19,7 +20,11 @@ local function as_tensor(x)
 end
 
 local function landscape(name, value, fields)
-  local size = #ol.flatten(fields.x0)
+  local size, draw = #ol.flatten(fields.x0), fields.random_start
+  function fields:random_start(rng)
+    arguments.check_random_start(self, rng)
+    return draw(self, rng)
+  end
   return setmetatable(fields, {
     __name = "landscape",
     __call = function(_, x)
@@ -257,8 +262,9 @@ function problems.tensor_decomposition(options)
   function fields.random_start(_, source)
     return normalized(source:normal { d, d })
   end
-  function fields.error(_, x)
-    local u = normalized(as_tensor(x))
+  function fields:error(x)
+    arguments.check_self(self, "error")
+    local u = normalized(ol.reshape(x, { d, d }))
     return (d - 2 * (u:dot(basis) ^ 4):sum() + (u:dot(u:transpose()) ^ 4):sum()) / d
   end
   fields.x0 = fields:random_start(rng)

@@ -1,4 +1,5 @@
 -- A fully connected network as a finite sum.
+local arguments = require "optlua.arguments"
 local losses = require "optlua.sums.losses"
 local ol = require "optlua"
 local read_options = require "optlua.options"
@@ -52,7 +53,7 @@ end
 local function layer_sizes(inputs, hidden, outputs)
   local sizes = { inputs }
   for _, units in ipairs(type(hidden) == "table" and hidden or { hidden }) do
-    sizes[#sizes + 1] = math.type(units) and units >= 1 and math.tointeger(units)
+    sizes[#sizes + 1] = type(units) == "number" and units >= 1 and math.tointeger(units)
       or internal.fail "ol.problems.mlp: 'hidden' must be a positive integer or a list of them"
   end
   sizes[#sizes + 1] = outputs
@@ -70,7 +71,11 @@ local Network = {}
 local function forward(design, x, A)
   local z = A
   for layer = 1, #design.sizes - 1 do
-    z = (layer > 1 and design.activation.apply(z) or z):dot(x["W" .. layer]) + x["b" .. layer]
+    local W, b = type(x) == "table" and x["W" .. layer], type(x) == "table" and x["b" .. layer]
+    if not (W and b) then
+      internal.fail(("x must be a table like problem.x0, with W%d and b%d"):format(layer, layer))
+    end
+    z = (layer > 1 and design.activation.apply(z) or z):dot(W) + b
   end
   return design.is_scalar and z:reshape(#z) or z
 end
@@ -97,6 +102,7 @@ end
 ---@param rng optlua.Rng
 ---@return table<string, optlua.Tensor>
 function Network:random_start(rng)
+  arguments.check_random_start(self, rng)
   local design, x = self._design, {}
   for layer = 1, #design.sizes - 1 do
     local inputs, units = design.sizes[layer], design.sizes[layer + 1]
@@ -112,6 +118,7 @@ end
 ---@param A? optlua.Tensor|optlua.Sparse Default: the network's own rows.
 ---@return optlua.Tensor
 function Network:scores(x, A)
+  arguments.check_self(self, "scores")
   local design = self._design
   return forward(design, internal.as_point(x), rows.matrix(A or self.data[1], design.sizes[1]))
 end
@@ -121,6 +128,7 @@ end
 ---@param A? optlua.Tensor|optlua.Sparse Default: the network's own rows.
 ---@return optlua.Tensor
 function Network:predict(x, A)
+  arguments.check_self(self, "predict")
   return self._design.targets.decode(self:scores(x, A))
 end
 
@@ -129,6 +137,7 @@ end
 ---@param b optlua.Tensor
 ---@return optlua.Network
 function Network:with_data(A, b)
+  arguments.check_self(self, "with_data")
   return network(self._design, A, b)
 end
 

@@ -1,4 +1,5 @@
 -- Finite sums whose loss is elementwise in the scores z = A x.
+local arguments = require "optlua.arguments"
 local ol = require "optlua"
 local read_options = require "optlua.options"
 local rows = require "optlua.sums.rows"
@@ -82,6 +83,7 @@ end
 ---@param A? optlua.Tensor|optlua.Sparse Default: the model's own rows.
 ---@return optlua.Tensor
 function LinearModel:scores(x, A)
+  arguments.check_self(self, "scores")
   return scores_of(self, self:_check_point(x), rows.matrix(A or self.data[1], self._columns))
 end
 
@@ -90,6 +92,7 @@ end
 ---@param A? optlua.Tensor|optlua.Sparse Default: the model's own rows.
 ---@return optlua.Tensor
 function LinearModel:predict(x, A)
+  arguments.check_self(self, "predict")
   local z = self:scores(x, A)
   return self._targets and self._targets.decode(z) or z
 end
@@ -99,6 +102,7 @@ end
 ---@param b optlua.Tensor
 ---@return optlua.LinearModel
 function LinearModel:with_data(A, b)
+  arguments.check_self(self, "with_data")
   local copy = {}
   for key, value in pairs(self) do
     copy[key] = value
@@ -115,6 +119,7 @@ end
 ---@param rng optlua.Rng
 ---@return optlua.Tensor
 function LinearModel:random_start(rng)
+  arguments.check_random_start(self, rng)
   return rng:normal(self.x0:shape()) / math.sqrt(#self.x0)
 end
 
@@ -145,6 +150,7 @@ end
 ---Gives the smoothness and strong convexity constants of a built-in loss, with the l2 term.
 ---@return optlua.Constants
 function LinearModel:constants()
+  arguments.check_self(self, "constants")
   local bends = self._curvature
   if not bends then
     internal.fail "constants are known only for the built-in losses of ol.problems"

@@ -1,10 +1,12 @@
 -- Expectations and online streams.
+local arguments = require "optlua.arguments"
 local ol = require "optlua"
 local read_options = require "optlua.options"
 local internal = require("optlua.core").internal
 
 -- The fixed sample has this many draws, unless they would hold more numbers than that.
 local FIXED_DRAWS, FIXED_NUMBERS = 1024, 1 << 22
+local LARGEST_BATCH = 1 << 22
 
 ---@class optlua
 local M = {}
@@ -33,8 +35,12 @@ end
 ---@param batch? integer Draws a step. Default 1.
 ---@return table[] draws Each is the `table.pack` of what `sample` returned.
 function Stream:replay(seed, steps, batch)
+  arguments.check_self(self, "replay")
   local rng, draws = ol.rng(seed), {}
-  batch = batch or 1
+  batch = read_options("replay", { steps = steps, batch = batch }, {
+    steps = { "integer", required = true },
+    batch = { "count", default = 1 },
+  }).batch
   for t = 1, steps do
     table.move(self._draw(rng, t, batch), 1, batch, #draws + 1, draws)
   end
@@ -118,6 +124,9 @@ function M.stochastic(options)
   })
   local sample, loss, fixed = self.sample, self.loss, nil
   function self._draw(rng, t, count)
+    if count > LARGEST_BATCH then
+      internal.fail(("a stream's batch has at most %d draws, got %d"):format(LARGEST_BATCH, count))
+    end
     local draws = {}
     for i = 1, count do
       draws[i] = table.pack(sample(rng, t))

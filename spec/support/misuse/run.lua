@@ -5,12 +5,21 @@ local catalog = require "optlua.help.catalog"
 local ol = require "optlua"
 local values = dofile((arg[0]:gsub("run%.lua$", "values.lua")))
 
-local rng = ol.rng(tonumber(arg[1]) --[[@as integer]])
+local rng
 local TRIES = tonumber(arg[2]) -- wrong values for each argument or field
 local index = catalog.index()
 local journal, report = assert(io.open("call", "w")), assert(io.open("report", "w"))
 journal:setvbuf "no"
 report:setvbuf "no"
+
+---Each subject has its own stream, so that adding a function changes no other's calls.
+local function reseed(subject)
+  local key = 0
+  for i = 1, #subject do
+    key = key * 131 + subject:byte(i)
+  end
+  rng = ol.rng(math.tointeger(arg[1])):split(key >> 1)
+end
 
 local function pick(list)
   return list[rng:integers(1, #list)]
@@ -103,9 +112,7 @@ local function guess(slot)
   if fields then
     local options = {}
     for _, field in ipairs(fields) do
-      options[field.name] = field.name == "max_iter" and "3"
-        or not field.optional and source_of(guess(field))
-        or nil
+      options[field.name] = not field.optional and source_of(guess(field)) or nil
     end
     return options
   elseif slot.optional and rng:uniform() < 0.3 then
@@ -120,11 +127,16 @@ local function guess(slot)
   end
 end
 
+---Each plot starts gnuplot, so those get fewer.
+local function tries_for(callee)
+  return (callee:match "%.plot[.%w]*$" or callee:match "%.report$") and TRIES // 10 or TRIES
+end
+
 ---Puts wrong values in `place[key]`, which is part of `arguments`, and makes the call.
 local function spoil(callee, arguments, place, key, name)
   local right = place[key]
   local order = rng:permutation(#values.wrong + (values.amounts[name] and 0 or #values.huge))
-  for try = 1, math.min(TRIES, #order) do
+  for try = 1, math.min(tries_for(callee), #order) do
     place[key] = values.wrong[order[try]] or values.huge[order[try] - #values.wrong]
     attempt(call_of(callee, arguments))
   end
@@ -132,6 +144,16 @@ local function spoil(callee, arguments, place, key, name)
 end
 
 local receivers, kinds_seen = table.move(values.receivers, 1, #values.receivers, 1, {}), {}
+
+---A `loss` is there for solvers to call.
+local function function_fields(object)
+  local names = {}
+  for name, value in pairs(type(object) == "table" and object or {}) do
+    names[#names + 1] = type(value) == "function" and name ~= "loss" and name or nil
+  end
+  table.sort(names)
+  return names
+end
 
 ---Queues the results of a call whose kind is new.
 local function collector(call)
@@ -141,6 +163,9 @@ local function collector(call)
       local metatable = type(result) ~= "string" and debug.getmetatable(result)
       local kind = metatable and (metatable.__name or metatable)
         or type(result) == "function" and call:match "^[^(]*"
+      if metatable and type(result) == "table" then -- problems of one name differ in their fields
+        kind = tostring(metatable.__name) .. table.concat(function_fields(result))
+      end
       if kind and not kinds_seen[kind] then
         kinds_seen[kind] = true
         table.insert(receivers, ("(select(%d, %s))"):format(i, call))
@@ -149,14 +174,20 @@ local function collector(call)
   end
 end
 
-local tried, accepted = 0, 0
+local tried, never_accepted = 0, {}
 
 local function misuse(callee, parameters)
   local arguments, found
-  for _ = 1, 40 do
+  reseed(callee)
+  for try = 1, 60 do
     arguments = {}
     for _, parameter in ipairs(parameters) do
       arguments[#arguments + 1] = parameter.name ~= "..." and guess(parameter) or nil
+    end
+    local last = parameters[#arguments]
+    if try <= 20 and last and last.name == "options" then -- keep runs short, where it makes any
+      arguments[#arguments] = fields_of(last.type) and arguments[#arguments] or {}
+      arguments[#arguments].max_iter = "3"
     end
     local call = call_of(callee, arguments)
     found = attempt(call, collector(call))
@@ -171,7 +202,7 @@ local function misuse(callee, parameters)
       spoil(callee, arguments, arguments[i], field.name, field.name)
     end
   end
-  for _ = 1, TRIES // 4 do -- and several at once
+  for _ = 1, tries_for(callee) // 4 do -- and several at once
     local mixed = {}
     for i, argument in ipairs(arguments) do
       mixed[i] = rng:uniform() < 0.7 and pick(values.wrong) or argument
@@ -193,7 +224,9 @@ local function misuse_functions(section, title)
     local path = title .. "." .. name
     if type(section[name]) == "function" then
       tried = tried + 1
-      accepted = accepted + (misuse(path, parameters_of(index.titled[path])) and 1 or 0)
+      if not misuse(path, parameters_of(index.titled[path])) then
+        table.insert(never_accepted, path)
+      end
     elseif type(section[name]) == "table" then
       misuse_functions(section[name], path)
     end
@@ -222,6 +255,8 @@ local function callees_of(receiver, object)
   end
   local class = catalog.class_of(metatable)
   local names = sorted_keys(catalog.methods_in(metatable) or {})
+  local own = function_fields(object)
+  table.move(own, 1, #own, #names + 1, names)
   for _, member in ipairs(class and catalog.with_inherited(class, "members") or {}) do
     table.insert(names, member.name)
   end
@@ -229,7 +264,7 @@ local function callees_of(receiver, object)
     local ok, method = pcall(function()
       return object[name]
     end)
-    if ok and type(method) == "function" and method ~= ol[name] then
+    if ok and type(method) == "function" and method ~= ol[name] and not name:match "^_" then
       callees[name] = ("(%s).%s"):format(receiver, name)
     end
   end
@@ -259,6 +294,7 @@ end
 
 ---Each method's own options, and each method on wrong problems and starts.
 local function misuse_method(name)
+  reseed(name)
   local options = { method = ("%q"):format(name), max_iter = "3" }
   local arguments = { "bowl", "{2, 3}", options }
   for _, problem in ipairs(values.by_name.problem) do
@@ -285,5 +321,9 @@ for _, receiver in ipairs(receivers) do
   misuse_object(receiver)
 end
 report:write(
-  ("%d functions, %d accepted a call, %d kinds of object\n"):format(tried, accepted, #receivers)
+  ("%d functions, %d kinds of object; never accepted: %s\n"):format(
+    tried,
+    #receivers,
+    table.concat(never_accepted, " ")
+  )
 )

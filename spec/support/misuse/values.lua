@@ -24,6 +24,16 @@ function names.matrix()
   return ol.tensor { { 2, 1 }, { 1, 3 } }
 end
 
+function names.online_run()
+  local stream = ol.stochastic {
+    sample = function(rng)
+      return rng:normal()
+    end,
+    loss = names.bowl,
+  }
+  return ol.minimize(stream, 2, { method = "sgd", lr = 0.1, max_iter = 3 })
+end
+
 function names.cyclic(key)
   local t = {}
   t[key] = t
@@ -193,6 +203,9 @@ values.by_name = {
   path = { '"a.npy"', '"a.csv"', '"a.svm"', '"a.npz"', '"state.npz"' },
   dtype = { '"float32"' },
   shape = { "{2, 2}" },
+  plot = { "{{x = {1, 2}, y = {3, 4}}}" },
+  result = { "online_run()" },
+  entries = { '{{method = "gd", max_iter = 2}}' },
   groups = { "{{1}, {2}}" },
 }
 
