@@ -156,9 +156,9 @@ local operations = {
   end,
 }
 
-for name in
-  ("exp log log1p expm1 sqrt sin cos tan asin acos atan sinh cosh tanh erf sigmoid softplus"):gmatch "%S+"
-do
+local smooth =
+  "exp log log1p expm1 sqrt sin cos tan asin acos atan sinh cosh tanh erf sigmoid softplus"
+for name in smooth:gmatch "%S+" do
   operations[name] = function(x)
     return x[name](x) * ol[name](x[1])
   end

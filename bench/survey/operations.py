@@ -13,7 +13,9 @@ from scipy import special
 
 HERE = Path(__file__).resolve().parent
 SIZES = (2, 5, 3000), (25, 40, 1000), (1000, 1000, 3)  # rows, columns, calls
-CASES = list(itertools.product(("float64", "float32"), ("contiguous", "strided", "broadcast"), SIZES))
+CASES = list(
+    itertools.product(("float64", "float32"), ("contiguous", "strided", "broadcast"), SIZES)
+)
 NEED_EQUAL_SHAPES = "gram", "concat", "stack"
 
 

@@ -66,6 +66,12 @@ if (tonumber(os.getenv "OMPI_COMM_WORLD_SIZE" or "") or 1) > 1 then
 end
 
 ---@class optlua
+---@field linalg optlua.linalg
+---@field plot optlua.plot
+---@field problems optlua.problems
+---@field prox optlua.prox
+---@field schedule optlua.schedule
+---@field sets optlua.sets
 local ol = {}
 for name, value in pairs(core) do
   if name ~= "internal" then

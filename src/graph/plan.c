@@ -49,7 +49,7 @@ ol_status ol_plan_run(const ol_plan *plan, ol_stage_of_node stage, ol_frame *lan
 
 bool ol_plan_guards_hold(const ol_plan *plan, const ol_cell *expected) {
   for (int32_t i = 0; i < plan->guard_count; i++)
-    if (memcmp(ol_address(plan->lanes, plan->guards[i]), &expected[i], sizeof(int64_t)) != 0)
+    if (memcmp(ol_address(plan->lanes, plan->guards[i]), &expected[i].bits, sizeof(int64_t)) != 0)
       return false;
   return true;
 }

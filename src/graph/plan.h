@@ -45,7 +45,7 @@ typedef struct {
 } ol_goals;
 
 /* It may add nodes to `g`. On failure, `plan` still needs ol_plan_free. */
-ol_status ol_plan_make(ol_graph *g, const ol_goals *goals, ol_plan *plan, ol_error *err);
+ol_status ol_plan_make(ol_graph *g, const ol_goals *wanted, ol_plan *plan, ol_error *err);
 void ol_plan_free(ol_plan *plan);
 size_t ol_plan_bytes(const ol_plan *plan);
 

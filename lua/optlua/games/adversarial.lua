@@ -10,6 +10,8 @@ local M = {}
 ---A finite sum on the worst rows within reach. It has the `x0`, `predict`, `scores`,
 ---`random_start` and `with_data` of the problem that it was made from.
 ---@class optlua.Adversarial: optlua.FiniteSum
+---@field _plain optlua.FiniteSum|optlua.LinearModel|optlua.Network
+---@field _attack table
 ---@overload fun(x: any): number
 local Adversarial = {}
 
@@ -75,7 +77,7 @@ end
 ---Makes the finite sum whose first data tensor is moved, row by row, to the worst case within a
 ---radius. For a linear model with one score and a convex loss that case is exact; otherwise it is
 ---the worst that gradient ascent finds. Minimizing it is adversarial training.
----@param problem optlua.FiniteSum
+---@param problem optlua.FiniteSum|optlua.LinearModel|optlua.Network|table
 ---@param options optlua.AdversarialOptions
 ---@return optlua.Adversarial
 function M.adversarial(problem, options)

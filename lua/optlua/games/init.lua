@@ -59,6 +59,7 @@ end
 function M.minimax(f, x0, y0, options)
   local game = players.is_game(f) and f or setmetatable({ value = f }, Game)
   local minimax = ol.minimize -- errors from the driver carry this name
+  ---@cast options table?
   return (minimax(game, { x = x0, y = y0 }, options)) --[[@as optlua.GameResult]]
 end
 

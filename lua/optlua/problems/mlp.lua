@@ -64,6 +64,7 @@ end
 ---@class optlua.Network: optlua.FiniteSum
 ---@field x0 table<string, optlua.Tensor> The start that `seed` gives.
 ---@field classes? number[] A classifier's labels, in ascending order.
+---@field _design table
 ---@overload fun(x: table): number
 local Network = {}
 
@@ -90,7 +91,9 @@ local function network(design, A, b)
       return design.loss(forward(design, x, inputs), targets)
     end,
   }
-  for name, method in pairs(Network) do
+  ---@cast self optlua.Network
+  local methods = Network --[[@as table]]
+  for name, method in pairs(methods) do
     self[name] = method
   end
   self._design, self._name, self.classes = design, design.name, design.targets.classes
@@ -170,6 +173,7 @@ function problems.mlp(A, b, options)
   })
   local head = type(design.loss) == "function" and { loss = design.loss, targets = squared.targets }
     or choose(heads, "loss", design.loss or default_loss(b))
+  ---@cast head table<string, any>
   design.activation = type(design.activation) == "function"
       and { apply = design.activation, gain = 1 }
     or choose(activations, "activation", design.activation)

@@ -81,7 +81,7 @@ local function spell_cost(r)
   )
 end
 
----@param r optlua.Result
+---@param r optlua.Result|optlua.GameResult
 ---@return string
 local function describe(r)
   local headline = r.reason == "diverged" and r.reason
@@ -117,7 +117,7 @@ function Result:plot(options)
   require("optlua.plot.convergence").of_result(self, options)
 end
 
-M.methods = Result
+M.methods = Result --[[@as table]]
 
 function M.methods.gap(r)
   return require("optlua.games.result").gap(r)

@@ -14,6 +14,7 @@ local M = {}
 ---@field penalty? function The penalty, as given.
 ---@field l2 number The weight of the l2 term.
 ---@field n integer The number of rows.
+---@field _name? string
 ---@overload fun(x: any): number
 
 local FiniteSum = { __name = "finite sum", __oracle = internal.finite_sum_oracle }

@@ -16,6 +16,10 @@ local M = {}
 ---@field x0 optlua.Tensor Zeros: a weight for each column of A, then the intercept if there is one.
 ---@field intercept boolean
 ---@field classes? number[] A classifier's labels, in ascending order.
+---@field _columns integer
+---@field _outputs? integer
+---@field _targets? table
+---@field _curvature? table
 ---@overload fun(x: optlua.Tensor): number
 local LinearModel = {}
 

@@ -16,6 +16,7 @@ local M = {}
 ---@field sample function As given.
 ---@field loss function As given.
 ---@field expected? function As given.
+---@field _draw function
 ---@overload fun(x: any): number
 local Stream = {}
 
@@ -59,7 +60,8 @@ local function numbers_in(draw)
   local count = 0
   for i = 1, draw.n do
     local value = draw[i]
-    count = count + (type(value) == "userdata" and value.size and value:size() or 1)
+    local tensor = type(value) == "userdata" and value --[[@as optlua.Tensor]]
+    count = count + (tensor and tensor.size and tensor:size() or 1)
   end
   return count
 end

@@ -58,7 +58,8 @@ static char take_as_input(lua_State *L, stream *self, int kept, olb_signature *s
   const ol_tensor *t = olb_test_tensor(L, -1);
   double number = lua_type(L, -1) == LUA_TNUMBER ? lua_tonumber(L, -1) : 0;
   int i = signature->data_count;
-  if (self->compares || i == OL_MAX_FIELDS || (t ? ol_tensor_size(t) == 0 : number == floor(number)))
+  if (self->compares || i == OL_MAX_FIELDS ||
+      (t ? ol_tensor_size(t) == 0 : number == floor(number)))
     return 'v';
   signature->data_count++;
   if (!t) {

@@ -92,7 +92,8 @@ bool olb_same_signature(const olb_signature *a, const olb_signature *b) {
 /* Whether the value on top of the stack is a replayer that fits. */
 static bool fits(lua_State *L, int layout, const olb_signature *signature) {
   const olb_function *candidate = olb_test_object(L, -1, &function_class);
-  if (!candidate || candidate->being_checked || !olb_same_signature(&candidate->signature, signature))
+  if (!candidate || candidate->being_checked ||
+      !olb_same_signature(&candidate->signature, signature))
     return false;
   lua_getiuservalue(L, -1, OLB_POINT_LAYOUT);
   bool same = olb_same_layout(L, -1, layout);
