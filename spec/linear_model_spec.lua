@@ -66,7 +66,7 @@ describe("a linear model", function()
     assert.near(ol.softplus(-x[1]) + 0.005 * x[1] ^ 2, two:with_data({ { 1 } }, { 4 })(x), 1e-15)
     assert.error_matches(function()
       two:with_data({ { 1 } }, { 3 })
-    end, "label 3.0 at row 1")
+    end, "label 3 at row 1")
     local labels = { 0.5, 0.5, -7, -7, 30, 30 }
     local three = ol.problems.softmax(rows, labels, { l2 = 0.01, intercept = true })
     x = ol.minimize(three, three.x0).x

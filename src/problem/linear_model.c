@@ -144,11 +144,13 @@ typedef struct {
 
 static ol_status bend(const block *b, void *context, ol_error *err) {
   const bending *job = context;
-  double *along = b->model->work;
+  double *along = b->model->work, *bends = along + b->size;
   ol_fill(b->size, 0, along);
   for (int64_t i = job->score; i < b->size; i += b->model->design.width)
     along[i] = 1;
-  return b->loss->kind->hvp(b->loss, b->z, along, job->bends + b->first, err);
+  OL_TRY(b->loss->kind->hvp(b->loss, b->z, along, bends, err));
+  ol_copy(b->size, bends, job->bends + b->first);
+  return OL_OK;
 }
 
 /* Each pair of scores has a Gram matrix, whose entries lie `width` apart in the Hessian. */
@@ -182,11 +184,16 @@ static ol_status hessian(ol_problem *self, const double *x, double *matrix, ol_e
   ol_linear_model *model = ol_as_linear_model(self);
   int64_t width = model->design.width, side = self->size / width;
   ol_pool pool = {0};
-  double *bends = ol_pool_take_raw(&pool, self->rows * width, sizeof *x);
+  bool scored;
+  OL_TRY(move_to(&model->whole, x, &scored, err));
+  /* With one score a row, each is needed only once, and its place then serves again. */
+  double *bends =
+      width == 1 ? model->whole.z : ol_pool_take_raw(&pool, self->rows * width, sizeof *x);
   double *gram = width == 1 ? matrix : ol_pool_take_raw(&pool, side * side, sizeof *x);
   ol_status status = ol_pool_check(&pool, err);
   if (status == OL_OK)
     status = fill_hessian(model, x, bends, gram, matrix, err);
+  model->whole.version = 0;
   ol_pool_free(&pool);
   return status;
 }

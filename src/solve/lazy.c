@@ -66,14 +66,18 @@ static double cross_zero(const ol_lazy *lazy, double u, double base, double weig
   return after - (base - weight) * (travel_of(lazy) - travels[high]);
 }
 
-/* An entry's u now, under L1. The cases are mirrored so that it starts at or above 0. */
+/* An entry's u now, under L1. Steps add up to one long step, unless they carry it through 0. */
 static inline double caught_up(const ol_lazy *lazy, const double *entry, double travel) {
-  double side = copysign(1, entry[U] != 0 ? entry[U] : -entry[BASE]);
-  double u = side * entry[U], base = side * entry[BASE], weight = entry[WEIGHT];
-  double moved = u - (base + weight) * (travel - entry[AS_OF]);
-  if (__builtin_expect((moved < 0) & (base > weight), 0))
-    return side * cross_zero(lazy, u, base, weight, entry[AS_OF]) + 0.0;
-  return side * (moved < 0 ? 0 : moved) + 0.0;
+  double u = entry[U], base = entry[BASE], weight = entry[WEIGHT], length = travel - entry[AS_OF];
+  double moved = u - base * length, threshold = weight * length, size = fabs(u);
+  /* One rare branch in place of two that cannot be foreseen. */
+  double overshoot = size * threshold - u * moved, drive = u * base - size * weight;
+  if (__builtin_expect((overshoot < drive ? overshoot : drive) > 0, 0)) {
+    double side = copysign(1, u);
+    return side * cross_zero(lazy, size, side * base, weight, entry[AS_OF]) + 0.0;
+  }
+  double held = moved < threshold ? moved : threshold;
+  return moved - (held > -threshold ? held : -threshold);
 }
 
 static inline double x_of(const ol_lazy *lazy, const double *entry, double travel) {

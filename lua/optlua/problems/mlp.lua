@@ -68,27 +68,32 @@ end
 ---@overload fun(x: table): number
 local Network = {}
 
--- `design` is all that does not depend on the rows.
-local function forward(design, x, A)
-  local z = A
-  for layer = 1, #design.sizes - 1 do
-    local W, b = type(x) == "table" and x["W" .. layer], type(x) == "table" and x["b" .. layer]
-    if not (W and b) then
-      internal.fail(("x must be a table like problem.x0, with W%d and b%d"):format(layer, layer))
-    end
-    z = (layer > 1 and design.activation.apply(z) or z):dot(W) + b
-  end
-  return design.is_scalar and z:reshape(#z) or z
+-- Without `==`, which would have every recording checked against a plain call.
+local function part_of(x, name)
+  local is_table, part = pcall(rawget, x, name)
+  return is_table and part or internal.fail("x must be a table like problem.x0, with " .. name)
 end
 
+local function forward_pass(layers, activate, is_scalar)
+  return function(x, A)
+    local z = A
+    for layer = 1, layers do
+      z = (layer > 1 and activate(z) or z):dot(part_of(x, "W" .. layer)) + part_of(x, "b" .. layer)
+    end
+    return is_scalar and z:reshape(#z) or z
+  end
+end
+
+-- `design` is all that does not depend on the rows.
 local function network(design, A, b)
+  local loss, forward = design.loss, design.forward
   local data = { rows.matrix(A, design.sizes[1]), design.targets.encode(b) }
   internal.dataset(data, { "A", "b" })
   local self = ol.finite_sum {
     data = data,
     l2 = design.l2,
     loss = function(x, inputs, targets)
-      return design.loss(forward(design, x, inputs), targets)
+      return loss(forward(x, inputs), targets)
     end,
   }
   ---@cast self optlua.Network
@@ -123,7 +128,7 @@ end
 function Network:scores(x, A)
   arguments.check_self(self, "scores")
   local design = self._design
-  return forward(design, internal.as_point(x), rows.matrix(A or self.data[1], design.sizes[1]))
+  return design.forward(internal.as_point(x), rows.matrix(A or self.data[1], design.sizes[1]))
 end
 
 ---Predicts each row's label, in the terms of the original `b`; for a regression, its outputs.
@@ -180,8 +185,8 @@ function problems.mlp(A, b, options)
   design.loss, design.targets = head.loss, head.targets(b)
   local outputs = head.each_class and #design.targets.classes or design.targets.encode(b):shape()[2]
   A = rows.matrix(A)
-  design.is_scalar = not outputs
   design.sizes = layer_sizes(A:shape()[2], design.hidden, outputs or 1)
+  design.forward = forward_pass(#design.sizes - 1, design.activation.apply, not outputs)
   design.dtype = A.dtype and A:dtype() == "float32" and "float32" or "float64"
   design.name = table.concat(design.sizes, "-") .. " network"
   return network(design, A, b)

@@ -19,8 +19,7 @@ local M = {}
 
 local FiniteSum = { __name = "finite sum", __oracle = internal.finite_sum_oracle }
 
-function FiniteSum:__call(x)
-  x = internal.as_point(x)
+local function value_of(self, x)
   local value = rows.mean(self, function(...)
     return self._batch_loss(x, ...)
   end)
@@ -29,6 +28,10 @@ function FiniteSum:__call(x)
     value = value + self.l2 / 2 * flat:dot(flat)
   end
   return value
+end
+
+function FiniteSum:__call(x)
+  return rows.quick_value(self, x) or value_of(self, internal.as_point(x))
 end
 
 function FiniteSum:__tostring()

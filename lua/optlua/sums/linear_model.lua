@@ -57,12 +57,15 @@ local function scores_of(self, x, A)
   return self.intercept and z + x[#x] or z
 end
 
-function metatable:__call(x)
-  x = self:_check_point(x)
+local function value_of(self, x)
   local value = rows.mean(self, function(A, b)
     return self._batch_loss(scores_of(self, x, A), b) / #b
   end)
   return self.l2 > 0 and value + self.l2 / 2 * (weights_of(self, x) ^ 2):sum() or value
+end
+
+function metatable:__call(x)
+  return rows.quick_value(self, x) or value_of(self, self:_check_point(x))
 end
 
 function metatable:__tostring()

@@ -31,6 +31,14 @@ function M.matrix(A, columns)
   return A
 end
 
+---The whole value where the rows are many, unless it is being differentiated.
+---@param problem table
+---@param x any
+---@return number?
+function M.quick_value(problem, x)
+  return problem.n > problem._block and internal.value_by_oracle(problem, x) or nil
+end
+
 ---The mean over all rows, in blocks, so that little memory is needed.
 ---@param problem table
 ---@param mean_of function Gets a block of each of the data, and returns the mean over its rows.

@@ -32,55 +32,47 @@ end
 ---@param b optlua.Tensor
 ---@return number[] classes In ascending order.
 local function classes_of(b)
-  local classes, seen = {}, {}
-  local function take(list)
-    for _, label in ipairs(list:totable()) do
-      if not seen[label] then
-        seen[label], classes[#classes + 1] = true, label
-      end
-    end
-  end
-  local low, high = b:min(), b:max()
-  if b:eq(low):sum() + b:eq(high):sum() == #b and low ~= high then
-    return { low, high }
-  end
-  for first = 1, #b, 4096 do
-    take(b:slice(first, math.min(first + 4095, #b)))
+  local classes = {}
+  for label in pairs(internal.label_set(b)) do
+    classes[#classes + 1] = label
   end
   table.sort(classes)
   return classes
 end
 
-local function refuse_strangers(b, known, classes)
-  if known:min() == 0 then
-    local row, listed = known:argmin(), table.concat(classes, ", ", 1, math.min(#classes, 20))
-    internal.fail(
-      ("b has the label %s at row %d, but the model's labels are %s"):format(b[row], row, listed)
-    )
+---@param classes number[]
+---@param code_of table<number, integer>
+---@param dtype string
+---@return fun(b: any): optlua.Tensor
+local function encoder(classes, code_of, dtype)
+  return function(b)
+    b = vector(b)
+    local codes, row = internal.recode(b, code_of, dtype)
+    if not codes then
+      local known = table.concat(classes, ", ", 1, math.min(#classes, 20))
+      local text = "b has the label %.14g at row %d, but the model's labels are %s"
+      internal.fail(text:format(b[row], row, known))
+    end
+    return codes
   end
 end
 
----Two labels as -1 (the smaller) and +1.
----@param given any
+---Two labels as -1 (the smaller) and +1. A single label serves if its side is plain: -1, 0 or 1.
+---@param b any
 ---@return optlua.sums.Targets
-function M.signs(given)
-  local labels = vector(given)
-  local classes = classes_of(labels)
+function M.signs(b)
+  b = vector(b)
+  local classes = classes_of(b)
   if #classes == 1 and (math.abs(classes[1]) == 1 or classes[1] == 0) then
     classes = { classes[1] == 1 and -1 or classes[1], 1 }
   elseif #classes ~= 2 then
     local advice = #classes > 2 and "; ol.problems.softmax takes any number" or ""
     internal.fail(("b must have two different labels, but has %d%s"):format(#classes, advice))
   end
-  local names = ol.tensor(classes, labels:dtype())
+  local names = ol.tensor(classes, b:dtype())
   return {
     classes = classes,
-    encode = function(b)
-      b = vector(b)
-      local low, high = b:eq(classes[1]), b:eq(classes[2])
-      refuse_strangers(b, low + high, classes)
-      return (high - low):astype "float64"
-    end,
+    encode = encoder(classes, { [classes[1]] = -1, [classes[2]] = 1 }, "float64"),
     decode = function(z)
       return names:take(z:gt(0):astype "int64" + 1)
     end,
@@ -88,26 +80,18 @@ function M.signs(given)
 end
 
 ---Any labels as 1, 2, ..., in ascending order.
----@param given any
+---@param b any
 ---@return optlua.sums.Targets
-function M.numbered(given)
-  local labels = vector(given)
-  local classes, number_of = classes_of(labels), {}
+function M.numbered(b)
+  b = vector(b)
+  local classes, number_of = classes_of(b), {}
   for i, label in ipairs(classes) do
     number_of[label] = i
   end
-  local names = ol.tensor(classes, labels:dtype())
+  local names = ol.tensor(classes, b:dtype())
   return {
     classes = classes,
-    encode = function(b)
-      b = vector(b)
-      local numbers = ol.zeros(#b, "int64")
-      for i = 1, #b do
-        numbers[i] = number_of[b[i]] or 0
-      end
-      refuse_strangers(b, numbers, classes)
-      return numbers
-    end,
+    encode = encoder(classes, number_of, "int64"),
     decode = function(z)
       return names:take(z:argmax(2))
     end,

@@ -19,7 +19,25 @@ static int l_finite_sum_oracle(lua_State *L) {
   return 1;
 }
 
+/* A problem's value by its oracle, which leaves no garbage. Nil while a function is recorded. */
+static int l_value_by_oracle(lua_State *L) {
+  enum { PROBLEM = 1, X, LAYOUT };
+  if (olb_context_of(L)->tracer)
+    return 0;
+  lua_settop(L, X);
+  const olb_layout *layout = olb_push_layout(L, X);
+  ol_problem *problem = olb_push_oracle(L, PROBLEM, X, LAYOUT);
+  double f, *x = ol_tensor_data(olb_new_tensor(L, OL_FLOAT64, OL_VECTOR_SHAPE(layout->size)));
+  olb_read_point(L, layout, X, "x", OL_FLOAT64, x);
+  ol_error err;
+  olb_check(L, problem->kind->value(problem, x, &f, &err), &err);
+  lua_pushnumber(L, f);
+  return 1;
+}
+
 void olb_open_finite_sums(lua_State *L) {
-  static const luaL_Reg functions[] = {{"finite_sum_oracle", l_finite_sum_oracle}, {0}};
+  static const luaL_Reg functions[] = {
+      {"finite_sum_oracle", l_finite_sum_oracle}, {"value_by_oracle", l_value_by_oracle}, {0}};
   olb_add_functions(L, "internal", functions, OLB_HAS_EFFECTS);
+  olb_mark_pure(L, l_value_by_oracle);
 }

@@ -95,7 +95,13 @@ static int compare(lua_State *L) {
          *slack = memset(plain + c->size, 0, (size_t)c->size * sizeof *slack);
   ol_error err;
   olb_check(L, replay_output(c, c->question.x, traced, &err), &err);
+  size_t before = ol_memory_in_use();
   call_plain(L, c, plain);
+  /* A finite sum is checked block by block, and the garbage must not pile up to its data's size. */
+  size_t worth_collecting = (size_t)lua_gc(L, LUA_GCCOUNT) * 1024;
+  if (c->self->signature.data_count > 0 && ol_memory_in_use() > before + worth_collecting &&
+      lua_gc(L, LUA_GCISRUNNING) == 1)
+    lua_gc(L, LUA_GCCOLLECT);
   c->agrees = within(c, traced, plain, slack);
   if (!c->agrees) {
     measure_rounding(L, c, traced, slack);
