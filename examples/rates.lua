@@ -1,7 +1,7 @@
 -- Measures the textbook's table of complexities: the sample gradients that GD, SGD, SVRG and SARAH
--- need to reach an error eps, each with the step that its theorem asks for. It varies eps, the rows n
--- and the condition number kappa one at a time, and fits the cost's exponent in each. The same fit
--- to the bound stands beside it.
+-- need to reach an error eps, each with a step of the order that its theorem asks for. It varies
+-- eps, the rows n and the condition number kappa one at a time, and fits the cost's exponent in
+-- each. The same fit to the bound stands beside it.
 --
 --   optlua examples/rates.lua
 local ol = require "optlua"
@@ -14,10 +14,11 @@ local log, sqrt = math.log, math.sqrt
 local curvatures = 10 ^ ol.linspace(0, -6, DIMENSION)
 local L_ROW = curvatures:sum()
 
+-- Each row comes twice, with opposite noise, so that the solution does not change with n.
 local function regression(n, solution, loss, l2)
-  local rng = ol.rng(n)
-  local A = rng:normal({ n, DIMENSION }):sign() * curvatures:sqrt()
-  local b = A:dot(solution) + rng:normal(n):sign()
+  local half = ol.rng(1):normal({ n // 2, DIMENSION }):sign() * curvatures:sqrt()
+  local A, clean = ol.concat { half, half }, half:dot(solution)
+  local b = ol.concat { clean + 1, clean - 1 }
   return ol.linear_model { A = A, b = b, loss = loss, l2 = l2 }
 end
 
@@ -201,7 +202,8 @@ local function exponents(regime, describe, varied)
 end
 
 print "Exponents of the cost, as measured (and of the bound over the same range)."
-print "The bounds are upper bounds, for the worst problem and with unknown constants."
+print "These are upper bounds, for the worst problem, so a measurement may beat one. They leave out"
+print "constants, which weigh the terms of a sum, and which for SGD hold kappa."
 for _, regime in ipairs(regimes) do
   print("\n" .. regime.title)
   print(

@@ -285,6 +285,25 @@ describe("each variance-reduced method", function()
     end
   end)
 
+  it("never returns the middle of a round that it would undo", function()
+    local rows, signs = sums.classification(300, 3)
+    rows[7] = 300 * rows[7]
+    local problem = ol.linear_model {
+      A = rows,
+      b = signs,
+      loss = function(z, y)
+        return (-y * z):relu() ^ 4 + (z - y):softplus()
+      end,
+    }
+    for _, method in ipairs(reduced) do
+      for epochs = 1, 12 do
+        local r = ol.minimize(problem, problem.x0, { method = method, epochs = epochs + 0.5 })
+        assert.equal("budget", r.status)
+        assert.is_true(r.value <= problem(problem.x0) + 1e-11)
+      end
+    end
+  end)
+
   it("returns a finite point when a given lr diverges", function()
     for _, data in ipairs { A, ol.sparse(A) } do
       local problem = ol.problems.linear(data, b)

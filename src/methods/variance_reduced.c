@@ -27,8 +27,7 @@ typedef struct {
   double first_square; /* SARAH+: that of the round's first estimate */
 } reduced;
 
-static ol_status start(ol_run *run, reduced *method, ol_staleness staleness, double boldness,
-                       ol_error *err) {
+static ol_status start(ol_run *run, reduced *method, ol_staleness staleness, ol_error *err) {
   if (ol_is_stream(run->problem))
     return ol_fail(err, OL_INVALID,
                    "method '%s' needs a finite sum; for a stream, use 'sgd' or an adaptive method",
@@ -38,7 +37,7 @@ static ol_status start(ol_run *run, reduced *method, ol_staleness staleness, dou
   bool may_be_lazy = method->snapshot != AVERAGE && method->restart_ratio == 0;
   OL_TRY(ol_estimator_start(&method->estimator, run, staleness, may_be_lazy, err));
   if (!run->has_lr)
-    ol_pace_start(&method->pace, run, method->estimator.sampler.batch, boldness);
+    ol_pace_start(&method->pace, run, method->estimator.sampler.batch);
   if (method->snapshot != LAST)
     ol_run_state(run, "candidate", OL_FLOAT64, run->n, &method->candidate);
   ol_run_keep(run, "round", OL_INT64, sizeof method->at / sizeof(int64_t), &method->at);
@@ -142,15 +141,15 @@ static ol_status step(ol_run *run, void *self, ol_error *err) {
 }
 
 static ol_status start_svrg(ol_run *run, void *self, ol_error *err) {
-  return start(run, self, OL_FROM_ANCHOR, 0.5, err);
+  return start(run, self, OL_FROM_ANCHOR, err);
 }
 
 static ol_status start_sarah(ol_run *run, void *self, ol_error *err) {
-  return start(run, self, OL_FROM_PREVIOUS, 0.5, err);
+  return start(run, self, OL_FROM_PREVIOUS, err);
 }
 
 static ol_status start_saga(ol_run *run, void *self, ol_error *err) {
-  return start(run, self, OL_FROM_TABLE, 0.5, err);
+  return start(run, self, OL_FROM_TABLE, err);
 }
 
 /* PAGE is SARAH with rounds of random length. */

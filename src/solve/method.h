@@ -120,6 +120,10 @@ struct ol_run {
   const double *averaged;  /* what `output = "average"` takes the mean of; NULL for the iterate */
   const double *companion; /* a second point for the history to keep beside x; only in `start` */
 
+  /* A point and its value, which a run whose budget is spent returns if its last iterate is worse.
+   */
+  const double *fallback, *fallback_value;
+
   /* A method that has classified the point it ends on may leave that here, and set `classified`. */
   ol_classification point;
   bool classified;

@@ -106,6 +106,16 @@ static bool returns_last(const ol_driver *driver, const ol_iterate *last) {
          best + (run->outcome == OL_CONVERGED ? driver->coarse_epsilon * fabs(best) : 0);
 }
 
+/* `report` holds the last iterate, and afterwards the better of that and the fallback. */
+static ol_status fall_back_if_worse(ol_driver *driver, ol_error *err) {
+  double last = is_finite(&driver->run, &driver->report) ? driver->report.f : INFINITY;
+  if (last <=
+      *driver->run.fallback_value + driver->coarse_epsilon * fabs(*driver->run.fallback_value))
+    return OL_OK;
+  OL_TRY(ol_driver_look_at(driver, driver->run.fallback, err));
+  return driver->report.f < last ? OL_OK : ol_driver_look_at(driver, ol_driver_x(driver), err);
+}
+
 /* The output, or failing that the iterate before the last, or the start. */
 static ol_status choose_point(ol_driver *driver, const ol_iterate *last, const ol_iterate **point,
                               ol_error *err) {
@@ -118,6 +128,8 @@ static ol_status choose_point(ol_driver *driver, const ol_iterate *last, const o
       ol_run_finish(run, OL_STOPPED, "output",
                     "the last iterate converged, but an earlier one has a lower value");
   }
+  if (run->fallback && run->outcome == OL_BUDGET && !driver->output && !run->here.evaluated)
+    OL_TRY(fall_back_if_worse(driver, err));
   if (is_finite(run, *point))
     return OL_OK;
   if (run->outcome != OL_RUNNING && run->outcome != OL_NONFINITE && run->outcome != OL_UNBOUNDED)

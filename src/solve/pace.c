@@ -5,14 +5,15 @@
 
 #include <float.h>
 
-static const double MOST_GROWTH = 2, RECOVERY = 1.2, ROUNDING_UNITS = 64;
+static const double FRACTION = 0.5, MOST_GROWTH = 2, RECOVERY = 1.2, ROUNDING_UNITS = 64;
 
-void ol_pace_start(ol_pace *pace, ol_run *run, int64_t batch, double boldness) {
-  pace->boldness = boldness;
+void ol_pace_start(ol_pace *pace, ol_run *run, int64_t batch) {
   pace->at.trust = pace->at.setback = 1;
   ol_smoothness_start(&pace->smoothness, run, batch);
   ol_run_state(run, "round_start", OL_FLOAT64, run->n, &pace->best);
   ol_run_keep(run, "pace", OL_FLOAT64, sizeof pace->at / sizeof(double), &pace->at);
+  run->fallback = pace->best;
+  run->fallback_value = &pace->at.value;
 }
 
 /* Where rounding hides the change of the value, the gradient still shows an instability. */
@@ -53,7 +54,7 @@ ol_status ol_pace_review(ol_pace *pace, ol_run *run, bool *undo, ol_error *err) 
   pace->at.setback = 1;
   pace->at.trust = fmin(pace->at.trust * RECOVERY, 1);
   double longest = first ? DBL_MAX : fmin(MOST_GROWTH * pace->at.lr, DBL_MAX);
-  double wanted = isnormal(l) ? pace->at.trust * pace->boldness / l : first ? 1 : longest;
+  double wanted = isnormal(l) ? pace->at.trust * FRACTION / l : first ? 1 : longest;
   pace->at.lr = fmax(fmin(wanted, longest), DBL_MIN);
   pace->at.value = run->here.f;
   pace->at.grad_norm = run->here.grad_norm;

@@ -7,8 +7,7 @@
 
 typedef struct {
   ol_smoothness smoothness;
-  double boldness; /* the method's fraction while all goes well */
-  double *best;    /* the point that the latest round began at */
+  double *best; /* the point that the latest round began at */
   struct {
     double lr; /* 0 before the first round */
     double trust, setback;
@@ -17,7 +16,7 @@ typedef struct {
 } ol_pace;
 
 /* In a method's `start`; the caller checks the pool. */
-void ol_pace_start(ol_pace *pace, ol_run *run, int64_t batch, double boldness);
+void ol_pace_start(ol_pace *pace, ol_run *run, int64_t batch);
 
 /* Judges the round that ends at `here`, which is evaluated. If `undo` is set, the caller goes back
  * to `best`. */
