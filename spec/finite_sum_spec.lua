@@ -255,6 +255,7 @@ describe("a stream", function()
       end
       assert.all_near(x, r.x, 1e-13)
       assert.equal(20 * batch, r.evals.samples)
+      assert.equal(batch == 1, r.replayed)
     end
   end)
 

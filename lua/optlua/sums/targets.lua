@@ -79,11 +79,40 @@ function M.signs(b)
   }
 end
 
----Any labels as 1, 2, ..., in ascending order.
+---The column of each row's 1.
+local function hot_columns(b, width)
+  b = checked(b)
+  if #b:shape() == 1 then
+    return b
+  elseif b:shape()[2] ~= width or #b:shape() > 2 or not b.argmax then
+    internal.fail(("b must have a label for each row, or one-hot rows of %d"):format(width))
+  end
+  local is_hot = b:eq(1):sum(2):eq(1) * b:eq(0):sum(2):eq(width - 1)
+  if is_hot:min() == 0 then
+    internal.fail(("b has several columns, but row %d is not one-hot"):format(is_hot:argmin()))
+  end
+  return b:argmax(2)
+end
+
+---@param width integer
+---@return optlua.sums.Targets
+local function one_hot(width)
+  local targets = M.numbered(ol.range(1, width))
+  local encode = targets.encode
+  function targets.encode(b)
+    return encode(hot_columns(b, width))
+  end
+  return targets
+end
+
+---Any labels as 1, 2, ..., in ascending order. One-hot rows stand for the labels 1, 2, ...
 ---@param b any
 ---@return optlua.sums.Targets
 function M.numbered(b)
-  b = vector(b)
+  b = checked(b)
+  if #b:shape() > 1 then
+    return one_hot(b:shape()[2])
+  end
   local classes, number_of = classes_of(b), {}
   for i, label in ipairs(classes) do
     number_of[label] = i

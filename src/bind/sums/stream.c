@@ -15,7 +15,8 @@ enum { MOST_VALUES = 200 };
 typedef struct {
   olb_recorded whole;
   ol_problem_kind kind;
-  bool compares; /* the loss has an `==`, which traced values would mislead */
+  bool compares;         /* the loss has an `==`, which traced values would mislead */
+  bool is_recorded_anew; /* for the latest draw, since its other values differed */
   olb_recorded *loss;
   ol_shown shown;
   double numbers[OL_MAX_FIELDS];
@@ -129,7 +130,9 @@ ol_problem *olb_select_draws(lua_State *L, ol_problem *problem, int index, int64
   ol_replayer_data_changed(&self->loss->function->base);
   int extras = lua_gettop(L) - draw;
   olb_recall(L, self->loss->function);
+  bool was_current = self->loss->function->snapshot;
   olb_set_extras(L, -1, draw + 1, extras);
+  self->is_recorded_anew = was_current && !self->loss->function->snapshot;
   lua_settop(L, kept - 1);
   return &self->loss->base;
 }
@@ -158,9 +161,11 @@ static ol_status select_batch(ol_problem *problem, const ol_batch *batch, ol_pro
 
 static const char *why_not_replayed(const ol_problem *problem) {
   const stream *self = (const stream *)problem;
-  if (self->loss)
-    return "a stream calls `sample` at every step";
-  return *self->whole.function->why_not_replayed ? self->whole.function->why_not_replayed : NULL;
+  const char *why = (self->loss ? self->loss : &self->whole)->function->why_not_replayed;
+  if (*why || !self->is_recorded_anew)
+    return *why ? why : NULL;
+  return self->compares ? "the loss uses `==`, so it is recorded for each draw"
+                        : "only a single draw's tensors and fractions can change between replays";
 }
 
 static int l_stream_oracle(lua_State *L) {
