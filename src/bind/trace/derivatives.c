@@ -69,21 +69,28 @@ static int derive_traced(lua_State *L, derivative kind) {
   return 1 + (kind == VALUE_AND_GRAD);
 }
 
-/* The point at `index` as an array: its own memory if that will do, or a copy that it pushes. */
-static const void *flat_of(lua_State *L, const olb_layout *layout, int index, const char *what,
-                           ol_dtype dtype) {
+/* Pushes the point at `index` as one dense tensor, which shares its memory if that will do. Release
+ * it after use, or the caller's next write to the point has to copy it. */
+static ol_tensor *push_flat(lua_State *L, const olb_layout *layout, int index, const char *what,
+                            ol_dtype dtype) {
   const ol_tensor *t = olb_test_tensor(L, index);
   if (t && !t->storage->traced && ol_tensor_dtype(t) == dtype && ol_window_is_dense(&t->window) &&
       layout->entry_count == 1 &&
       ol_shape_equal(ol_tensor_shape(t), &layout->entries->window.shape)) {
     /* Frozen, since the function may write to the tensor that it is differentiated at. */
+    ol_tensor *frozen = olb_push_tensor(L);
     ol_error err;
-    olb_check(L, ol_tensor_freeze(t, olb_push_tensor(L), &err), &err);
-    return ol_tensor_data(t);
+    olb_check(L, ol_tensor_freeze(t, frozen, &err), &err);
+    return frozen;
   }
-  void *flat = ol_tensor_data(olb_new_tensor(L, dtype, OL_VECTOR_SHAPE(layout->size)));
-  olb_read_point(L, layout, index, what, dtype, flat);
+  ol_tensor *flat = olb_new_tensor(L, dtype, OL_VECTOR_SHAPE(layout->size));
+  olb_read_point(L, layout, index, what, dtype, ol_tensor_data(flat));
   return flat;
+}
+
+static const void *push_direction(lua_State *L, const olb_layout *layout, derivative kind,
+                                  ol_dtype dtype) {
+  return kind >= HVP ? ol_tensor_data(push_flat(L, layout, V, "v", dtype)) : NULL;
 }
 
 /* Pushes room for a flat result, which finish_point then turns into a point. */
@@ -167,9 +174,9 @@ static int derive_function(lua_State *L, derivative kind) {
   double value = 0;
   static const ol_request first_requests[] = {OL_ASK_GRADIENT, OL_ASK_GRADIENT, OL_ASK_HVP,
                                               OL_ASK_VALUE,    OL_ASK_HVP,      OL_ASK_JVP};
-  ol_question question = {first_requests[kind], flat_of(L, layout, X, "x", layout->dtype),
-                          .value = &value};
-  const void *v = kind >= HVP ? flat_of(L, layout, V, "v", layout->dtype) : NULL;
+  ol_tensor *x = push_flat(L, layout, X, "x", layout->dtype);
+  ol_question question = {first_requests[kind], ol_tensor_data(x), .value = &value};
+  const void *v = push_direction(L, layout, kind, layout->dtype);
   if (kind <= VALUE_AND_GRAD || kind == HVP) {
     question.u = v;
     question.result = start_point(L, layout, layout->dtype);
@@ -190,6 +197,7 @@ static int derive_function(lua_State *L, derivative kind) {
   } else {
     finish_point(L, layout, layout->dtype, question.result);
   }
+  ol_tensor_release(x);
   return finish_gradient(L, kind, value);
 }
 
@@ -198,8 +206,8 @@ static int derive_problem(lua_State *L, derivative kind) {
     olb_error(L, "a problem takes only x; to pass more, differentiate a plain function");
   const olb_layout *layout = olb_push_layout(L, X);
   ol_problem *problem = olb_push_oracle(L, F, X, -1);
-  const double *x = flat_of(L, layout, X, "x", OL_FLOAT64);
-  const double *v = kind >= HVP ? flat_of(L, layout, V, "v", OL_FLOAT64) : NULL;
+  ol_tensor *point = push_flat(L, layout, X, "x", OL_FLOAT64);
+  const double *x = ol_tensor_data(point), *v = push_direction(L, layout, kind, OL_FLOAT64);
   double value = 0;
   double *result = kind == HESSIAN ? push_matrix(L, layout->size, layout->size)
                                    : start_point(L, layout, OL_FLOAT64);
@@ -210,6 +218,7 @@ static int derive_problem(lua_State *L, derivative kind) {
                     : ol_gradient(problem, x, kind == VALUE_AND_GRAD ? &value : NULL, result, &err);
   if (status == OL_OK && problem->kind->verify)
     status = problem->kind->verify(problem, x, &err);
+  ol_tensor_release(point);
   olb_check(L, status, &err);
   olb_entry number = {.kind = OLB_NUMBER};
   if (kind == HESSIAN || kind == JACOBIAN)
