@@ -1,8 +1,12 @@
 local support = require "spec.support"
 
--- Over shared memory and loopback only.
+-- The ranks talk over shared memory.
 local MPIRUN = "mpirun --allow-run-as-root --oversubscribe --bind-to none --mca pml ob1"
-  .. " --mca btl self,vader --mca oob_tcp_if_include lo --mca mpi_yield_when_idle 1"
+  .. " --mca btl self,vader --mca mpi_yield_when_idle 1"
+-- Version 5's launcher refuses to start when it is held to the loopback interface.
+if support.execute({ "mpirun", "--version" }).stdout:match "%) 4%." then
+  MPIRUN = MPIRUN .. " --mca oob_tcp_if_include lo"
+end
 
 local SWEEP = [[
   local ol = require "optlua"

@@ -97,7 +97,8 @@ end
 
 local problem = ol.least_squares(residuals)
 print(("\n%-20s%12s%12s"):format("unknowns", "10", "1000"))
-for _, name in ipairs { "classify", "spectrum", "spectral_density", "covariance", "critical_point" } do
+local analyses = { "classify", "spectrum", "spectral_density", "covariance", "critical_point" }
+for _, name in ipairs(analyses) do
   io.write(("%-20s"):format(name))
   for _, size in ipairs { 10, 1000 } do
     io.write(cell(function()
