@@ -386,6 +386,29 @@ describe("a traced value", function()
     end, "ol.equal")
   end)
 
+  it("that misleads == in a function with effects gets an error, from its only call", function()
+    local cases = { -- a test, a point at which it is misled, and one at which it is not
+      { "x == 0", 0, 1 },
+      { "x ~= -3", -3, 3 },
+      { "x == 0.5", 0.5, 0 },
+      { "1000 == x", 1000, 1 },
+      { "target == x", 7, 1 },
+      { "(function(v) return v ~= v end)(math.log(x))", -1, 1 },
+      { "coroutine.wrap(function() return x == 2 end)()", 2, 1 },
+    }
+    for _, case in ipairs(cases) do
+      local globals = setmetatable({ calls = 0, target = 7 }, { __index = _G })
+      local source = "local x = ...; calls = calls + 1; return (%s) and x or x"
+      local gradient = ol.grad(load(source:format(case[1]), "=f", "t", globals))
+      for round = 1, 5 do
+        assert.error_matches(function()
+          gradient(case[2])
+        end, "comparison at f:1 .*ol.equal")
+        assert.same({ 1, 2 * round }, { gradient(case[3]), globals.calls })
+      end
+    end
+  end)
+
   it("is not blamed for cancellation", function()
     local gradient = ol.grad(function(x)
       return x == 7 and 0

@@ -121,12 +121,10 @@ ol_status olb_cross_check(olb_function *self, const ol_question *question, ol_er
   self->suspect = true;
   if (status != OL_OK)
     return status;
-  return ol_fail(
-      err, OL_INVALID,
-      "the function gives %.10g on plain numbers but %.10g while it is differentiated. A "
-      "traced value is never == to a number, and type() does not call it one: write "
-      "ol.equal(a, b) for a == b, and ol.isnan(v) for v ~= v",
-      c.plain, c.traced);
+  return ol_fail(err, OL_INVALID,
+                 "the function gives %.10g on plain numbers but %.10g while it is "
+                 "differentiated. " OLB_EQUALITY_ADVICE,
+                 c.plain, c.traced);
 }
 
 ol_status olb_function_verify(olb_function *self, const ol_question *question, ol_error *err) {

@@ -1,6 +1,7 @@
 #include "bind/trace/effects.h"
 
 #include "bind/module.h"
+#include "bind/trace/equality.h"
 
 #include <stdio.h>
 
@@ -89,16 +90,31 @@ static void hook(lua_State *L, lua_Debug *event) {
     hooked->hook(L, event);
 }
 
-void olb_watch_calls(lua_State *L, olb_tracer *tracer) {
+static void hook_with_equality(lua_State *L, lua_Debug *event) {
+  if (event->event == LUA_HOOKCOUNT)
+    olb_inspect_equality(L, event);
+  else
+    hook(L, event);
+}
+
+static bool is_ours(lua_State *L) {
+  return lua_gethook(L) == hook || lua_gethook(L) == hook_with_equality;
+}
+
+void olb_watch_calls(lua_State *L, olb_tracer *tracer, bool equality) {
   olb_engine *engine = olb_context_of(L)->engine;
   const olb_tracer *outer = tracer->outer = engine->hooked;
-  bool ours = lua_gethook(L) == hook;
+  bool ours = is_ours(L);
   tracer->hook = !ours ? lua_gethook(L) : outer ? outer->hook : NULL;
   tracer->hook_mask = !ours ? lua_gethookmask(L) : outer ? outer->hook_mask : 0;
   tracer->hook_count = lua_gethookcount(L);
   tracer->thread = L;
   engine->hooked = tracer;
-  lua_sethook(L, hook, tracer->hook_mask | LUA_MASKCALL, tracer->hook_count);
+  equality |= lua_gethook(L) == hook_with_equality;
+  if (equality && !(tracer->hook_mask & LUA_MASKCOUNT))
+    lua_sethook(L, hook_with_equality, tracer->hook_mask | LUA_MASKCALL | LUA_MASKCOUNT, 1);
+  else
+    lua_sethook(L, hook, tracer->hook_mask | LUA_MASKCALL, tracer->hook_count);
 }
 
 void olb_stop_watching(lua_State *L, olb_tracer *tracer) {
@@ -106,7 +122,7 @@ void olb_stop_watching(lua_State *L, olb_tracer *tracer) {
     return;
   tracer->thread = NULL;
   olb_context_of(L)->engine->hooked = tracer->outer;
-  if (lua_gethook(L) != hook) {
+  if (!is_ours(L)) {
     if (!tracer->effect[0])
       snprintf(tracer->effect, sizeof tracer->effect, "the debug hook changed while it ran");
   } else if (!tracer->outer || tracer->outer->thread != L) {

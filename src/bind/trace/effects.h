@@ -4,8 +4,9 @@
 
 #include "bind/trace/tracer.h"
 
-/* The user's own hook goes on running, and is put back afterwards. */
-void olb_watch_calls(lua_State *L, olb_tracer *tracer);
+/* The user's own hook goes on running, and is put back afterwards. With `equality`, it also
+ * watches each `==` (equality.h), unless the user's hook counts instructions. */
+void olb_watch_calls(lua_State *L, olb_tracer *tracer, bool equality);
 /* It does nothing for a tracer that is not watching, and never raises. */
 void olb_stop_watching(lua_State *L, olb_tracer *tracer);
 

@@ -32,6 +32,7 @@ typedef struct {
   const olb_snapshot *snapshot; /* NULL if the latest recording may not be replayed */
   uint64_t checked_at;          /* the epoch at which the snapshot last held */
   char why_not_replayed[160];   /* "" if the latest recording had no effects */
+  bool compares;                /* as its latest snapshot said */
   bool suspect;                 /* `==` or `type` could be misleading it */
   bool being_checked;           /* so a derivative of itself that it takes needs another */
   int64_t effect_streak;
@@ -54,6 +55,10 @@ void olb_set_extras(lua_State *L, int self, int first, int count);
 ol_status olb_function_verify(olb_function *self, const ol_question *question, ol_error *err);
 
 /* For bind/trace itself. */
+
+#define OLB_EQUALITY_ADVICE                                                                        \
+  "A traced value is never == to a number, and type() does not call it one: write "                \
+  "ol.equal(a, b) for a == b, and ol.isnan(v) for v ~= v"
 
 /* Makes the ports of a function of `x` from its result on top of the stack. If that is a vector,
  * it pushes the result's layout and gives it. */

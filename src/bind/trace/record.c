@@ -64,7 +64,8 @@ static int call_traced(lua_State *L) {
                       ol_input(e.g, OL_INPUT_DATA + i, OL_AT_POINT, signature->data[i].dtype,
                                &signature->data[i].shape, a->question->data[i]));
   olb_push_extras(L, 2);
-  olb_watch_calls(L, a->tracer);
+  bool seems_pure = self->base.recording && self->effect_streak == 0;
+  olb_watch_calls(L, a->tracer, self->compares && !seems_pure);
   lua_call(L, lua_gettop(L) - 3, 1);
   olb_stop_watching(L, a->tracer);
   return olb_take_result(&e, signature->is_vector, x, &e.recording->ports) != NULL;
@@ -87,6 +88,7 @@ static int record(lua_State *L) {
   else
     lua_pushnil(L);
   const olb_snapshot *snapshot = lua_touserdata(L, SNAPSHOT);
+  self->compares = snapshot ? snapshot->compares : self->compares;
   olb_tracer *tracer = a->tracer = olb_push_tracer(L);
   lua_pushcfunction(L, call_traced);
   lua_pushvalue(L, 1);
@@ -103,6 +105,9 @@ static int record(lua_State *L) {
   if (raised)
     lua_error(L);
   olb_check(L, status, &err);
+  if (!pure && tracer->misled_at[0])
+    olb_error(L, "the comparison at %s went the wrong way. " OLB_EQUALITY_ADVICE,
+              tracer->misled_at);
   self->snapshot = NULL;
   olb_check(L, ol_replayer_adopt(&self->base, tracer->recording, &a->is_new_program, &err), &err);
 
@@ -114,7 +119,7 @@ static int record(lua_State *L) {
     lua_pushnil(L);
   lua_setiuservalue(L, SELF, OLB_SNAPSHOT);
   self->snapshot = pure ? snapshot : NULL;
-  self->suspect = pure && (snapshot->compares || tracer->inspects);
+  self->suspect = pure && (self->compares || tracer->inspects);
   self->effect_streak = pure ? 0 : self->effect_streak + 1;
   if (pure || tracer->effect[0])
     snprintf(self->why_not_replayed, sizeof self->why_not_replayed, "%s", tracer->effect);

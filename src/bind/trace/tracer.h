@@ -19,6 +19,7 @@ typedef struct olb_tracer {
   ol_recording *recording;
   char effect[160]; /* the first, or "" */
   bool inspects;    /* it gave a traced number to `type` or the like, which may have been misled */
+  char misled_at[LUA_IDSIZE + 16]; /* where a watched `==` first gave the wrong answer, or "" */
   struct olb_tracer *outer;
   lua_State *thread; /* where the hook is set; then the user's own hook */
   lua_Hook hook;

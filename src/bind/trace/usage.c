@@ -1,16 +1,14 @@
-/* Reads the output of lua_dump, whose format (ldump.c, lopcodes.h) is the same in all of Lua 5.4.
+/* Reads the output of lua_dump, whose format (ldump.c) is the same in all of Lua 5.4.
  */
 #include "bind/trace/usage.h"
 
 #include "bind/box.h"
+#include "bind/trace/instruction.h"
 
 #include <string.h>
 
-_Static_assert(LUA_VERSION_NUM == 504, "this reads the bytecode of Lua 5.4");
-
 static const char usages_key;
 
-enum { GETUPVAL = 9, GETTABUP = 11, GETFIELD = 14, SETTABUP = 15, EQ = 57, EQK = 60, EQI = 61 };
 enum { INTEGER_CONSTANT = 3, FLOAT_CONSTANT = 19, SHORT_STRING = 4, LONG_STRING = 20 };
 enum { HEADER_BYTES = 16 + sizeof(lua_Integer) + sizeof(lua_Number), MOST_UPVALUES = 256 };
 
@@ -22,10 +20,6 @@ typedef struct {
   void *data;
 } reader;
 
-typedef struct {
-  unsigned op, a, b, c;
-} instruction;
-
 static size_t read_size(reader *r) {
   size_t size = 0;
   for (bool last = false; !last; r->next++) {
@@ -35,13 +29,7 @@ static size_t read_size(reader *r) {
   return size;
 }
 
-static instruction decode(const unsigned char *code, size_t at) {
-  uint32_t word;
-  memcpy(&word, code + at * sizeof word, sizeof word);
-  return (instruction){word & 0x7F, word >> 7 & 0xFF, word >> 16 & 0xFF, word >> 24};
-}
-
-/* Pushes a table of the constants, from 0: each string itself, and true for each number. */
+/* Pushes a table of the constants, from 0: the strings and the numbers. */
 static void push_constants(reader *r) {
   lua_newtable(r->L);
   for (size_t i = 0, count = read_size(r); i < count; i++) {
@@ -50,11 +38,16 @@ static void push_constants(reader *r) {
       size_t length = read_size(r) - 1;
       lua_pushlstring(r->L, (const char *)r->next, length);
       r->next += length;
+    } else if (tag == INTEGER_CONSTANT || tag == FLOAT_CONSTANT) {
+      union {
+        lua_Integer whole;
+        lua_Number real;
+      } number;
+      memcpy(&number, r->next, sizeof number);
+      r->next += sizeof number;
+      lua_pushnumber(r->L, tag == FLOAT_CONSTANT ? number.real : (lua_Number)number.whole);
     } else {
-      lua_pushboolean(r->L, tag == INTEGER_CONSTANT || tag == FLOAT_CONSTANT);
-      r->next += tag == INTEGER_CONSTANT ? sizeof(lua_Integer)
-                 : tag == FLOAT_CONSTANT ? sizeof(lua_Number)
-                                         : 0;
+      lua_pushboolean(r->L, false);
     }
     lua_rawseti(r->L, -2, (lua_Integer)i);
   }
@@ -90,27 +83,25 @@ static void scan(reader *r, const unsigned char *code, size_t count, const int *
   lua_State *L = r->L;
   int constants = lua_gettop(L);
   for (size_t at = 0; at < count; at++) {
-    instruction now = decode(code, at);
-    bool compares =
-        now.op == EQ || now.op == EQI ||
-        (now.op == EQK && lua_rawgeti(L, constants, now.b) == LUA_TBOOLEAN && lua_toboolean(L, -1));
-    if (compares) {
+    olb_instruction now = olb_decode(code, (ptrdiff_t)at);
+    if (olb_is_equality(now) &&
+        (now.op != OLB_EQK || lua_rawgeti(L, constants, now.b) == LUA_TNUMBER)) {
       lua_pushboolean(L, true);
       lua_setfield(L, r->usage, "compares");
     }
     lua_settop(L, constants);
-    int upvalue = now.op == SETTABUP                         ? outermost[now.a]
-                  : now.op == GETUPVAL || now.op == GETTABUP ? outermost[now.b]
-                                                             : 0;
+    int upvalue = now.op == OLB_SETTABUP                             ? outermost[now.a]
+                  : now.op == OLB_GETUPVAL || now.op == OLB_GETTABUP ? outermost[now.b]
+                                                                     : 0;
     if (!upvalue)
       continue;
     lua_pushinteger(L, upvalue);
-    if (now.op != GETUPVAL)
-      lua_rawgeti(L, constants, now.op == SETTABUP ? now.b : now.c);
+    if (now.op != OLB_GETUPVAL)
+      lua_rawgeti(L, constants, now.op == OLB_SETTABUP ? now.b : now.c);
     /* A field that at once overwrites its table's register is the only use of that table. */
-    for (size_t ahead = at + 1; now.op != SETTABUP && ahead < at + LONGEST_PATH; ahead++) {
-      instruction next = decode(code, ahead);
-      if (next.op != GETFIELD || next.a != now.a || next.b != now.a)
+    for (size_t ahead = at + 1; now.op != OLB_SETTABUP && ahead < at + LONGEST_PATH; ahead++) {
+      olb_instruction next = olb_decode(code, (ptrdiff_t)ahead);
+      if (next.op != OLB_GETFIELD || next.a != now.a || next.b != now.a)
         break;
       lua_rawgeti(L, constants, next.c);
     }
@@ -136,7 +127,10 @@ static void read_function(reader *r, const int *of_parent) {
   if (r->see) /* where the outermost finds its upvalues depends on the code around it */
     r->see(first, (size_t)((of_parent ? r->next : upvalues) - first), r->data);
   scan(r, code, length, outermost);
-  lua_pop(r->L, 1);
+  if (of_parent)
+    lua_pop(r->L, 1);
+  else
+    lua_setfield(r->L, r->usage, "constants");
   for (size_t children = read_size(r); children > 0; children--)
     read_function(r, outermost);
   r->next += DEBUG_LISTS; /* each is empty */

@@ -6,7 +6,8 @@
 
 /* Pushes the usage of the Lua function at `index`. Entry i, for upvalue i, is nil if the function
  * never looks inside it, true if it may reach all of it, or a table from the only keys that it uses
- * to entries of the same kind. The field `compares` is true if it may apply `==` to a number. */
+ * to entries of the same kind. The field `compares` is true if it may apply `==` to a number, and
+ * `constants` holds its own constants, from 0. */
 void olb_push_usage(lua_State *L, int index);
 
 /* The same, and shows `see` the function's instructions and constants, piece by piece. They stay
