@@ -1,7 +1,7 @@
 -- The lasso's path: as the L1 weight falls, features enter one by one. Each fit starts from the one
 -- before, and the features that it leaves out are exactly zero.
 --
---   optlua examples/lasso_path.lua [a LIBSVM file]
+--   optlua examples/lasso_path.lua [a LIBSVM file [picture.svg]]
 local ol = require "optlua"
 
 local function made_up_data()
@@ -21,10 +21,11 @@ x[#x] = b:mean()
 local largest = ol.grad(problem)(x):slice(1, -2):abs():max()
 
 print(("%10s %12s %9s   %s"):format("weight", "error", "features", "entering"))
-local active = {}
+local active, weights, fits = {}, {}, {}
 for step = 1, 12 do
   local weight = largest * 10 ^ (-step / 6)
   x = ol.minimize(problem, x, { prox = ol.prox.l1(weight) }).x
+  weights[step], fits[step] = weight, x:slice(1, -2)
   local count, entering = 0, {}
   for j, value in ipairs(x:slice(1, -2)) do
     if value ~= 0 and not active[j] then
@@ -36,4 +37,15 @@ for step = 1, 12 do
   local listed = table.concat(entering, " ", 1, math.min(#entering, 10))
   local more = #entering > 10 and " ..." or ""
   print(("%10.4g %12.6g %9d   %s%s"):format(weight, 2 * problem(x), count, listed, more))
+end
+
+if arg[2] then
+  local curves = {}
+  for _, path in ipairs(ol.stack(fits):transpose()) do
+    curves[#curves + 1] = path:norm() > 0 and { x = weights, y = path } or nil
+  end
+  ol.plot.lines(
+    curves,
+    { xlabel = "L1 weight", ylabel = "coefficient", logx = true, file = arg[2] }
+  )
 end

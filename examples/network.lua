@@ -1,6 +1,6 @@
 -- Trains a small network with Adam, and tests it on a fifth of the rows that it has not seen.
 --
---   optlua examples/network.lua [MNIST's images file, and its labels file]
+--   optlua examples/network.lua [MNIST's images file, and its labels file [picture.svg]]
 local ol = require "optlua"
 
 local function spirals()
@@ -54,3 +54,14 @@ for i, samples in ipairs(h.samples) do
   )
 end
 print(("trained in %.2f s"):format(r.seconds))
+
+if arg[3] then
+  ol.plot.lines {
+    { x = h.samples / split, y = h.value, label = "training" },
+    { x = h.samples / split, y = h.test_loss, label = "test" },
+    xlabel = "epochs",
+    ylabel = "loss",
+    logy = true,
+    file = arg[3],
+  }
+end

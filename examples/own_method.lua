@@ -1,7 +1,7 @@
 -- A method of your own gets the driver's batches, budgets, counters and history. This one is
 -- loopless SVRG (Kovalev, Horvath and Richtarik, 2020), which moves its anchor at random.
 --
---   optlua examples/own_method.lua [a LIBSVM file with two labels]
+--   optlua examples/own_method.lua [a LIBSVM file with two labels [picture.svg]]
 local ol = require "optlua"
 
 ol.define_method {
@@ -40,4 +40,9 @@ for _, method in ipairs { "sgd", "svrg", "loopless_svrg" } do
   print(
     ("%-15s %10.1e %10.1e %8.0f"):format(method, r.value - best, r.grad_norm, r.evals.samples / #b)
   )
+end
+
+if arg[2] then
+  local common = { lr = lr, batch = 16, epochs = 100, tol = 1e-7, seeds = 5 }
+  ol.compare(problem, problem.x0, { "sgd", "svrg", "loopless_svrg" }, common):plot { file = arg[2] }
 end

@@ -3,7 +3,7 @@
 -- eps, the rows n and the condition number kappa one at a time, and fits the cost's exponent in
 -- each. The same fit to the bound stands beside it.
 --
---   optlua examples/rates.lua
+--   optlua examples/rates.lua [picture.svg]
 local ol = require "optlua"
 
 local DIMENSION, SEEDS = 24, 8
@@ -204,7 +204,9 @@ end
 print "Exponents of the cost, as measured (and of the bound over the same range)."
 print "These are upper bounds, for the worst problem, so a measurement may beat one. They leave out"
 print "constants, which weigh the terms of a sum, and which for SGD hold kappa."
-for _, regime in ipairs(regimes) do
+local points = {}
+for i, regime in ipairs(regimes) do
+  points[i] = { x = {}, y = {}, label = regime.title:match "[^,]*" }
   print("\n" .. regime.title)
   print(
     ("  %-6s %-24s %-14s%-14s%s"):format(
@@ -220,6 +222,8 @@ for _, regime in ipairs(regimes) do
     for _, varied in ipairs { "eps", "n", regime.kappa and "kappa" } do
       local measured, bound = exponents(regime, row[3], varied)
       cells[#cells + 1] = ("%5.2f (%4.2f)  "):format(measured, math.abs(bound))
+      table.insert(points[i].x, bound)
+      table.insert(points[i].y, measured)
       if measured < bound - 0.2 then
         beaten[#beaten + 1] = varied
       end
@@ -227,4 +231,11 @@ for _, regime in ipairs(regimes) do
     local remark = #beaten > 0 and "beats the bound in " .. table.concat(beaten, " and ") or ""
     print(("  %-6s %-23s %s%s"):format(row[1], row[2], table.concat(cells), remark))
   end
+end
+
+if arg[1] then
+  ol.plot.scatter(
+    points,
+    { xlabel = "exponent of the bound", ylabel = "measured exponent", file = arg[1] }
+  )
 end

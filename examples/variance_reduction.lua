@@ -1,7 +1,7 @@
 -- SGD, SVRG and SARAH on a logistic regression. With a constant step SGD stalls at its noise floor;
 -- the other two converge linearly, and find their own steps.
 --
---   optlua examples/variance_reduction.lua [a LIBSVM file with two labels]
+--   optlua examples/variance_reduction.lua [a LIBSVM file with two labels [picture.svg]]
 local ol = require "optlua"
 
 local EPOCHS = 60
@@ -49,12 +49,18 @@ local marks = { 3, 6, 15, 30, EPOCHS }
 print(
   ("%-16s" .. ("%10d"):rep(#marks) .. "   seconds"):format("f - f* at epoch", table.unpack(marks))
 )
-for _, run in ipairs(runs) do
+local curves = {}
+for i, run in ipairs(runs) do
   run.options.epochs, run.options.record, run.options.tol = EPOCHS, "epoch", 0
   local r = ol.minimize(problem, problem.x0, run.options)
+  curves[i] = { x = r.history.samples / #b, y = r.history.value - best.value, label = run.label }
   io.write(("%-16s"):format(run.label))
   for _, epochs in ipairs(marks) do
     io.write(("%10.1e"):format(gap_after(r.history, epochs)))
   end
   print(("%10.3f"):format(r.seconds))
+end
+
+if arg[2] then
+  ol.plot.lines(curves, { xlabel = "epochs", ylabel = "f − f*", logy = true, file = arg[2] })
 end
