@@ -249,6 +249,24 @@ describe("the default method", function()
     assert.equal("degenerate", r.point.kind)
   end)
 
+  it("reaches kinks in sets and under penalties", function()
+    local c = ol.tensor { 0.2, 0.9, -2 }
+    local function distance(x)
+      return (x - c):abs():dot { 3, 2, 1 }
+    end
+    for _, case in ipairs {
+      { { set = ol.sets.box(-3, 3) }, c },
+      { { set = ol.sets.box(-1, 0.5) }, { 0.2, 0.5, -1 } },
+      { { set = ol.sets.simplex() }, { 0.2, 0.8, 0 } },
+      { { set = ol.sets.l1_ball(2) }, { 0.2, 0.9, -0.9 } },
+      { { set = ol.sets.ball(1.5) }, { 0.2, 0.9, -math.sqrt(1.4) } },
+      { { prox = ol.prox.l1(1.5) }, { 0.2, 0.9, 0 } },
+      { { prox = ol.prox.group_l2(1.5, { 1, 1, 2 }) }, { 0.2, 0.9, 0 } },
+    } do
+      assert.all_near(case[2], solved(distance, { 1, 2, 3 }, case[1]).x, 1e-9)
+    end
+  end)
+
   it("never raises the value, whatever the budget", function()
     local last = 24.2
     for budget = 1, 30 do

@@ -18,22 +18,26 @@
 #define RENTED_STEPS 5
 /* On a face the two kinds of step take turns, each of which may last at least this long. */
 #define LEAST_TURN 30
+/* So many turns without an end suggest kinks. */
+#define SUSPECT_TURNS 12
 
-enum { FIRST_ORDER, DENSE, FACE, KRYLOV };
+enum { FIRST_ORDER, DENSE, FACE, KINKS, KRYLOV };
 
 typedef struct {
   struct {
     int64_t stage;
-    int64_t patience; /* how many first-order steps to take; -1 before the first */
-    int64_t began;    /* the iteration at which the stage did */
-    int64_t polishes; /* whether second-order steps follow even where those converge */
-    int64_t escaping; /* `here` is a saddle, and the next step leaves it */
+    int64_t patience;         /* how many first-order steps to take; -1 before the first */
+    int64_t began;            /* the iteration at which the stage did */
+    int64_t polishes;         /* whether second-order steps follow even where those converge */
+    int64_t escaping;         /* `here` is a saddle, and the next step leaves it */
+    int64_t turns, fruitless; /* on a face, as in ol_dense_search */
   } at;
-  bool has_dense, has_face;
+  bool has_dense, has_face, has_kinks;
   ol_stage first_order, krylov;
   ol_dense_search dense;
   ol_face_newton face;
-  ol_progress progress; /* for escapes */
+  ol_kinks kinks;       /* beside `face` */
+  ol_progress progress; /* for escapes and `kinks` */
 } automatic;
 
 static void switch_on(const ol_stage *stage, const char *name) {
@@ -62,6 +66,9 @@ static ol_status start(ol_run *run, void *self, ol_error *err) {
   method->has_face =
       run->n <= DENSE_LIMIT && !method->has_dense && run->prox->form != OL_PROX_CUSTOM;
   ol_run_keep(run, "face", OL_FLOAT64, sizeof method->face / sizeof(double), &method->face);
+  method->has_kinks = method->has_face && ol_kinks_fit(run);
+  if (method->has_kinks)
+    ol_kinks_start(run, &method->kinks);
   method->dense.first_order = proximal ? NULL : &method->first_order;
   if (method->has_dense)
     return ol_dense_search_start(run, &method->dense, err);
@@ -96,6 +103,7 @@ static void forget(ol_run *run, void *self) {
     return;
   }
   method->at.stage = FIRST_ORDER;
+  ol_progress_forget(&method->progress);
   if (method->has_face)
     method->at.began = run->iteration;
   method->first_order.method->forget(run, method->first_order.self);
@@ -113,12 +121,21 @@ static void hand_over(ol_run *run, automatic *method) {
     method->krylov.method->forget(run, method->krylov.self);
 }
 
+static void suspect_kinks(ol_run *run, automatic *method) {
+  ol_run_resume(run);
+  method->at.stage = KINKS;
+  method->at.began = run->iteration;
+  method->at.turns = method->at.fruitless = method->kinks.started = 0;
+}
+
 /* Takes back a verdict that is premature. */
 static ol_status review(ol_run *run, automatic *method, ol_error *err) {
   bool first = method->at.stage == FIRST_ORDER, converged = run->outcome == OL_CONVERGED;
   bool has_next = method->has_dense || method->krylov.method;
   if (first && has_next && (run->outcome == OL_STALLED || (converged && method->at.polishes))) {
     hand_over(run, method);
+  } else if (first && method->has_kinks && run->outcome == OL_STALLED) {
+    suspect_kinks(run, method);
   } else if (converged && !run->problem->convex) {
     bool strict;
     OL_TRY(ol_refuse_saddle(run, &strict, err));
@@ -154,8 +171,28 @@ static ol_status escape(ol_run *run, automatic *method, ol_error *err) {
 static ol_status face_step(ol_run *run, automatic *method, ol_error *err) {
   bool moved;
   OL_TRY(ol_face_newton_step(run, &method->face, &moved, err));
-  if (!moved || run->iteration - method->at.began >= LEAST_TURN + run->n)
+  if (moved && run->iteration - method->at.began < LEAST_TURN + run->n)
+    return OL_OK;
+  if (++method->at.turns == SUSPECT_TURNS && method->has_kinks)
+    suspect_kinks(run, method);
+  else
     forget(run, method);
+  return OL_OK;
+}
+
+static ol_status kink_step(ol_run *run, automatic *method, ol_error *err) {
+  bool moved;
+  OL_TRY(ol_kinks_step(run, &method->kinks, &method->progress, &moved, err));
+  if (moved)
+    return OL_OK;
+  method->kinks.started = false;
+  method->at.fruitless = run->iteration > method->at.began ? 0 : method->at.fruitless + 1;
+  method->at.began = run->iteration;
+  if (method->at.fruitless < OL_FRUITLESS_RUNS)
+    return OL_OK;
+  OL_TRY(ol_run_give_up(run, "no step lowers the value", err));
+  if (run->outcome == OL_STALLED && isnan(run->settings.tol))
+    OL_TRY(ol_kinks_judge(run, &method->kinks, &method->progress, err));
   return OL_OK;
 }
 
@@ -201,12 +238,18 @@ static ol_status step(ol_run *run, void *self, ol_error *err) {
     return dense_step(run, method, err);
   if (method->at.stage == FACE)
     return face_step(run, method, err);
+  if (method->at.stage == KINKS)
+    return kink_step(run, method, err);
   const ol_stage *stage = method->at.stage == KRYLOV ? &method->krylov : &method->first_order;
   OL_TRY(stage->method->step(run, stage->self, err));
   return review(run, method, err);
 }
 
-static void release(void *self) { ol_dense_search_release(&((automatic *)self)->dense); }
+static void release(void *self) {
+  automatic *method = self;
+  ol_dense_search_release(&method->dense);
+  ol_kinks_release(&method->kinks);
+}
 
 const ol_method ol_method_auto = {
     .name = "auto",

@@ -10,7 +10,7 @@ static double l1_value(const ol_prox *l1, const double *x) {
   return l1->ridge ? sum + l1->ridge / 2 * ol_dot(l1->size, x, x) : sum;
 }
 
-static const double *group_norms(const ol_prox *prox, const double *x) {
+const double *ol_group_norms(const ol_prox *prox, const double *x) {
   double *norms = prox->scratch;
   ol_fill(prox->group_count, 0, norms);
   for (int64_t i = 0; i < prox->size; i++)
@@ -22,7 +22,7 @@ static const double *group_norms(const ol_prox *prox, const double *x) {
 }
 
 static void apply_group_l2(const ol_prox *prox, double *x, double step) {
-  const double *norms = group_norms(prox, x);
+  const double *norms = ol_group_norms(prox, x);
   for (int64_t i = 0; i < prox->size; i++) {
     int64_t k = prox->group[i];
     if (k >= 0 && prox->weights[k] > 0)
@@ -67,7 +67,7 @@ ol_status ol_prox_value(const ol_prox *prox, const double *x, double *value, ol_
     return prox->custom_value(prox, x, value, err);
   *value = prox->form == OL_PROX_L1 ? l1_value(prox, x)
            : prox->form == OL_PROX_GROUP_L2
-               ? ol_dot(prox->group_count, prox->weights, group_norms(prox, x))
+               ? ol_dot(prox->group_count, prox->weights, ol_group_norms(prox, x))
                : 0;
   return OL_OK;
 }

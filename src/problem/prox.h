@@ -72,3 +72,6 @@ void ol_project(const ol_prox *set, double *x, const double *steps);
 /* Turns a small change of x into that of its projection, which is `projected`. Not for a pair. */
 void ol_project_change(const ol_prox *set, const double *x, const double *projected,
                        double *change);
+
+/* Group L2: the norm of each group of x, in the prox's scratch. */
+const double *ol_group_norms(const ol_prox *prox, const double *x);

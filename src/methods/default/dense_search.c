@@ -15,9 +15,7 @@ enum { MARQUARDT, NEWTON, KINKS };
 #define SLOW_GAIN 1e-5
 /* The steps after which a run is taken to crawl. */
 #define CRAWL 1000
-#define KINK_LIMIT 1000
 #define JOLTS 8
-#define FRUITLESS_RUNS 3
 #define TRIFLING_STEPS 100
 /* The eigenvectors that are probed, flattest first, and the random blends of the flat ones. */
 #define PROBED_VECTORS 16
@@ -27,7 +25,7 @@ enum { MARQUARDT, NEWTON, KINKS };
 
 ol_status ol_dense_search_start(ol_run *run, ol_dense_search *search, ol_error *err) {
   search->has_marquardt = run->problem->residual_count > 0 && !run->prox && ol_marquardt_fits(run);
-  search->has_kinks = run->n <= KINK_LIMIT && !run->prox;
+  search->has_kinks = ol_kinks_fit(run);
   search->at.stage = search->has_marquardt ? MARQUARDT : NEWTON;
   ol_iterate_take(run, &search->spare);
   ol_run_keep(run, "dense_stage", OL_INT64, sizeof search->at / sizeof(int64_t), &search->at);
@@ -131,35 +129,6 @@ static void finish_in_rounding(ol_run *run, const ol_dense_search *search) {
                 search->newton.model.decrease, run->here.grad_norm);
 }
 
-/* The derivatives of one smooth piece say nothing of the point. */
-static void withhold_classification(ol_run *run) {
-  ol_classification_release(&run->point);
-  run->point = (ol_classification){.kind = OL_POINT_DEGENERATE,
-                                   .order = 2,
-                                   .free_count = run->n,
-                                   .index = -1,
-                                   .nullity = -1,
-                                   .delta = NAN,
-                                   .lambda_min = NAN,
-                                   .lambda_max = NAN,
-                                   .grad_norm = run->here.grad_norm,
-                                   .note = "the objective is not smooth at this point"};
-  ol_keep_classification(run);
-}
-
-static ol_status end_at_kink(ol_run *run, ol_dense_search *search, ol_error *err) {
-  double radius;
-  OL_TRY(ol_kinks_certify(run, &search->kinks, &search->progress, &radius, err));
-  if (radius > 0) {
-    ol_run_finish(run, OL_CONVERGED, "kink",
-                  "no step lowers the value, and the gradients within %.2g of x (relative) have 0 "
-                  "in their convex hull",
-                  radius);
-    withhold_classification(run);
-  }
-  return OL_OK;
-}
-
 /* The driver has found more gradient than rounding x explains. That is a kink, or noise. */
 static ol_status judge_stall(ol_run *run, ol_dense_search *search, ol_error *err) {
   bool stationary = is_stationary(run, search), has_tol = !isnan(run->settings.tol);
@@ -175,7 +144,7 @@ static ol_status judge_stall(ol_run *run, ol_dense_search *search, ol_error *err
     search->newton.shape = OL_REGION_CURVED;
     return run->prox ? OL_OK : ol_progress_measure_noise(run, &search->progress, err);
   }
-  if (search->has_kinks && search->at.fruitless < FRUITLESS_RUNS) {
+  if (search->has_kinks && search->at.fruitless < OL_FRUITLESS_RUNS) {
     ol_run_resume(run);
     enter(run, search, KINKS);
     return OL_OK;
@@ -185,7 +154,7 @@ static ol_status judge_stall(ol_run *run, ol_dense_search *search, ol_error *err
   if (stationary)
     finish_in_rounding(run, search);
   else if (search->has_kinks)
-    OL_TRY(end_at_kink(run, search, err));
+    OL_TRY(ol_kinks_judge(run, &search->kinks, &search->progress, err));
   return OL_OK;
 }
 
@@ -235,7 +204,7 @@ static ol_status newton_step(ol_run *run, ol_dense_search *search, ol_error *err
   bool moved = false;
   OL_TRY(ol_balanced_update(run, &search->newton.model, &search->progress, err));
   search->at.jolts += ol_scaled_newton_crossed_kink(run, &search->newton, &search->progress);
-  if (search->at.jolts >= JOLTS && search->has_kinks && search->at.fruitless < FRUITLESS_RUNS) {
+  if (search->at.jolts >= JOLTS && search->has_kinks && search->at.fruitless < OL_FRUITLESS_RUNS) {
     enter(run, search, KINKS);
     return OL_OK;
   }

@@ -2,7 +2,9 @@
 
 #include "core/rng.h"
 #include "kernels/vector.h"
+#include "methods/default/extension.h"
 #include "methods/parts/iterate.h"
+#include "methods/parts/verdict.h"
 
 /* No search can leave a point that lies exactly on a ridge, so BFGS starts this far from it. */
 #define OFFSET 1e-3
@@ -11,6 +13,9 @@
 #define FLATNESS 0.5
 /* The test of the hull costs the fourth power of the unknowns. */
 #define HULL_LIMIT 200
+#define BFGS_LIMIT 1000
+
+bool ol_kinks_fit(const ol_run *run) { return run->n <= BFGS_LIMIT; }
 
 void ol_kinks_start(ol_run *run, ol_kinks *method) {
   int64_t n = run->n;
@@ -19,23 +24,20 @@ void ol_kinks_start(ol_run *run, ol_kinks *method) {
   double **vectors[] = {&method->direction, &method->change, &method->image};
   for (int i = 0; i < OL_COUNT(vectors); i++)
     *vectors[i] = ol_pool_doubles(&run->pool, n);
-  ol_iterate_take(run, &method->base);
+  ol_run_state(run, "kink_x", OL_FLOAT64, n, &method->base.x);
+  ol_run_state(run, "kink_gradient", OL_FLOAT64, n, &method->base.g);
+  ol_run_keep(run, "kink_value", OL_FLOAT64, 1, &method->base.f);
+  ol_run_keep(run, "kink_steepness", OL_FLOAT64, 1, &method->steepness);
+  ol_iterate_take(run, &method->visited);
   if (n <= HULL_LIMIT)
     ol_hull_start(&method->hull, n, &run->pool);
 }
 
 void ol_kinks_release(ol_kinks *method) { ol_hull_release(&method->hull); }
 
-/* Evaluates `trial` at x + step direction. Its value is infinite unless all is finite. */
-static ol_status visit(ol_run *run, const double *x, double step, const double *direction,
-                       ol_error *err) {
-  ol_iterate *trial = &run->trial;
-  ol_combine(run->n, 1, x, step, direction, trial->x);
-  trial->evaluated = false;
-  OL_TRY(ol_run_evaluate(run, trial, err));
-  if (!ol_iterate_is_finite(run->n, trial))
-    trial->f = INFINITY;
-  return OL_OK;
+static ol_status visit(ol_run *run, ol_kinks *method, const double *x, double step, ol_error *err) {
+  ol_combine(run->n, 1, x, step, method->direction, method->visited.x);
+  return ol_evaluate_extension(run, method->steepness, &method->visited, err);
 }
 
 static void multiply(int64_t n, const double *matrix, const double *v, double *product) {
@@ -47,8 +49,11 @@ static ol_status begin(ol_run *run, ol_kinks *method, const double *typical, ol_
   int64_t n = run->n;
   for (int64_t i = 0; i < n; i++)
     method->direction[i] = ol_rng_normal(run->rng) * typical[i];
-  OL_TRY(visit(run, run->here.x, OFFSET, method->direction, err));
-  ol_iterate_copy(n, isfinite(run->trial.f) ? &run->trial : &run->here, &method->base);
+  method->steepness = ol_norm(n, run->here.g);
+  OL_TRY(visit(run, method, run->here.x, OFFSET, err));
+  if (isinf(method->visited.f))
+    OL_TRY(visit(run, method, run->here.x, 0, err));
+  ol_iterate_copy(n, &method->visited, &method->base);
 
   for (int64_t i = 0; i < n; i++)
     method->image[i] = method->base.g[i] * typical[i];
@@ -60,19 +65,20 @@ static ol_status begin(ol_run *run, ol_kinks *method, const double *typical, ol_
   return OL_OK;
 }
 
-/* Leaves a lower point in `trial` if there is one, where possible one at which the slope has risen.
+/* Leaves a lower point in `visited` if there is one, where possible one at which the slope has
+ * risen.
  */
 static ol_status search(ol_run *run, ol_kinks *method, bool *found, ol_error *err) {
   const ol_iterate *base = &method->base;
   double slope = ol_dot(run->n, base->g, method->direction);
   double low = 0, high = INFINITY, step = 1;
   for (int i = 0; i < SEARCH_STEPS && slope < 0; i++) {
-    OL_TRY(visit(run, base->x, step, method->direction, err));
-    if (!(run->trial.f < base->f + ARMIJO * step * slope)) {
+    OL_TRY(visit(run, method, base->x, step, err));
+    if (!(method->visited.f < base->f + ARMIJO * step * slope)) {
       high = step;
       if (base->f + step * slope == base->f)
         break;
-    } else if (ol_dot(run->n, run->trial.g, method->direction) < FLATNESS * slope) {
+    } else if (ol_dot(run->n, method->visited.g, method->direction) < FLATNESS * slope) {
       low = step;
     } else {
       *found = true;
@@ -81,15 +87,15 @@ static ol_status search(ol_run *run, ol_kinks *method, bool *found, ol_error *er
     step = isfinite(high) ? (low + high) / 2 : 2 * step;
   }
   *found = low > 0;
-  return *found ? visit(run, base->x, low, method->direction, err) : OL_OK;
+  return *found ? visit(run, method, base->x, low, err) : OL_OK;
 }
 
-/* The BFGS update for the move from `base` to `trial`, which it leaves in `direction`. */
+/* The BFGS update for the move from `base` to `visited`, which it leaves in `direction`. */
 static void learn(const ol_run *run, ol_kinks *method) {
   int64_t n = run->n;
   double *s = method->direction, *y = method->change, *image = method->image;
-  ol_subtract(n, run->trial.x, method->base.x, s);
-  ol_subtract(n, run->trial.g, method->base.g, y);
+  ol_subtract(n, method->visited.x, method->base.x, s);
+  ol_subtract(n, method->visited.g, method->base.g, y);
   double sy = ol_dot(n, s, y);
   if (!(sy > 0))
     return;
@@ -106,9 +112,7 @@ ol_status ol_kinks_step(ol_run *run, ol_kinks *method, ol_progress *progress, bo
   double epsilon = run->problem->epsilon;
   *moved = false;
   ol_progress_measure(run, progress);
-  if (method->started)
-    ol_iterate_copy(n, &run->here, &method->base);
-  else
+  if (!method->started)
     OL_TRY(begin(run, method, progress->typical, err));
 
   for (int64_t i = 0; i < 200 + 50 * n && !*moved; i++) {
@@ -121,7 +125,7 @@ ol_status ol_kinks_step(ol_run *run, ol_kinks *method, ol_progress *progress, bo
     learn(run, method);
     if (ol_progress_relative(run, progress, method->direction) < epsilon / 1024)
       break;
-    ol_iterate_copy(n, &run->trial, &method->base);
+    ol_iterate_copy(n, &method->visited, &method->base);
     *moved = run->trial.f < fmin(run->here.f, progress->seen.lowest);
   }
   if (*moved) {
@@ -152,15 +156,15 @@ static ol_status surround(ol_run *run, ol_kinks *method, const double *typical, 
       double downhill = length > 0 ? -hull->nearest[i] / length : 0;
       method->direction[i] = (downhill + scatter * ol_rng_normal(run->rng)) * typical[i];
     }
-    OL_TRY(visit(run, run->here.x, radius, method->direction, err));
+    OL_TRY(visit(run, method, run->here.x, radius, err));
     misses++;
-    if (isinf(run->trial.f))
+    if (isinf(method->visited.f))
       continue;
     for (int64_t i = 0; i < n; i++)
-      scaled[i] = run->trial.g[i] * typical[i];
+      scaled[i] = method->visited.g[i] * typical[i];
     largest = fmax(largest, ol_norm(n, scaled));
     /* A gradient from beyond a jump says nothing of this side. */
-    double rise = run->trial.f - run->here.f;
+    double rise = method->visited.f - run->here.f;
     if (rise > 16 * radius * largest + 256 * run->problem->epsilon * fabs(run->here.f))
       continue;
     if (hull->count == 0 || !(ol_dot(n, scaled, hull->nearest) / length > 0.9 * length))
@@ -176,16 +180,38 @@ static ol_status surround(ol_run *run, ol_kinks *method, const double *typical, 
   return OL_OK;
 }
 
-ol_status ol_kinks_certify(ol_run *run, ol_kinks *method, const ol_progress *progress,
-                           double *radius, ol_error *err) {
+/* The derivatives of one smooth piece say nothing of the point. */
+static void withhold_classification(ol_run *run) {
+  ol_classification_release(&run->point);
+  run->point = (ol_classification){.kind = OL_POINT_DEGENERATE,
+                                   .order = 2,
+                                   .free_count = run->n,
+                                   .index = -1,
+                                   .nullity = -1,
+                                   .delta = NAN,
+                                   .lambda_min = NAN,
+                                   .lambda_max = NAN,
+                                   .grad_norm = run->here.grad_norm,
+                                   .note = "the objective is not smooth at this point"};
+  ol_keep_classification(run);
+}
+
+ol_status ol_kinks_judge(ol_run *run, ol_kinks *method, const ol_progress *progress,
+                         ol_error *err) {
   /* Values place a point along a ridge to about half its digits. */
   for (int widening = 0; widening < 3 && run->n <= HULL_LIMIT; widening++) {
     bool surrounded;
-    *radius = sqrt(run->problem->epsilon) * pow(16, widening);
-    OL_TRY(surround(run, method, progress->typical, *radius, &surrounded, err));
-    if (surrounded)
-      return OL_OK;
+    double radius = sqrt(run->problem->epsilon) * pow(16, widening);
+    OL_TRY(surround(run, method, progress->typical, radius, &surrounded, err));
+    if (surrounded) {
+      ol_run_finish(
+          run, OL_CONVERGED, "kink",
+          "no step lowers the value, and the gradients within %.2g of x (relative) have 0 "
+          "in their convex hull",
+          radius);
+      withhold_classification(run);
+      break;
+    }
   }
-  *radius = 0;
   return OL_OK;
 }

@@ -7,13 +7,19 @@
 #include "methods/parts/progress.h"
 
 typedef struct {
-  double *inverse; /* BFGS's estimate of the inverse Hessian */
-  int64_t started; /* set it to 0 to start anew */
-  ol_iterate base; /* where BFGS is: `here`, once it has got below that */
+  double *inverse;  /* BFGS's estimate of the inverse Hessian */
+  int64_t started;  /* set it to 0 to start anew */
+  ol_iterate base;  /* where BFGS is, on the objective's extension (extension.h) */
+  double steepness; /* of that extension */
+  ol_iterate visited;
   double *direction, *change, *image;
   ol_hull hull;
 } ol_kinks;
 
+/* The runs of BFGS in a row that must find nothing before a point is judged. */
+enum { OL_FRUITLESS_RUNS = 3 };
+
+bool ol_kinks_fit(const ol_run *run);
 void ol_kinks_start(ol_run *run, ol_kinks *method);
 void ol_kinks_release(ol_kinks *method);
 
@@ -21,7 +27,6 @@ void ol_kinks_release(ol_kinks *method);
 ol_status ol_kinks_step(ol_run *run, ol_kinks *method, ol_progress *progress, bool *moved,
                         ol_error *err);
 
-/* Looks for gradients near `here` that have 0 in their convex hull (Goldstein, 1977). `radius` is
- * the relative distance within which it found them, or 0. */
-ol_status ol_kinks_certify(ol_run *run, ol_kinks *method, const ol_progress *progress,
-                           double *radius, ol_error *err);
+/* For a run that has stalled without a `tol`: it has converged after all if gradients near `here`
+ * have 0 in their convex hull (Goldstein, 1977). */
+ol_status ol_kinks_judge(ol_run *run, ol_kinks *method, const ol_progress *progress, ol_error *err);
