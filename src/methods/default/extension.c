@@ -14,33 +14,6 @@ static void add_penalty(const ol_prox *prox, const double *x, double *g) {
       g[i] += prox->weights[prox->group[i]] * x[i] / norms[prox->group[i]];
 }
 
-/* Entry i of the normal of the set's face at `inside`, up to a factor. A box has none. */
-static double normal(const ol_prox *set, const double *inside, int64_t i) {
-  if (set->form == OL_SET_BALL || set->form == OL_SET_SPHERE)
-    return inside[i] - (set->center ? set->center[i] : 0);
-  return set->form == OL_SET_BOX ? 0 : sign(inside[i]);
-}
-
-/* Multiplies g by the derivative of the projection at x, which is outside the set. */
-static void pull_back(const ol_prox *set, const double *x, const double *inside, double *g) {
-  bool round = set->form == OL_SET_BALL || set->form == OL_SET_SPHERE;
-  double along = 0, square = 0, reach = 0;
-  for (int64_t i = 0; i < set->size; i++) {
-    double entry = normal(set, inside, i);
-    along += entry * g[i];
-    square += entry * entry;
-    reach += entry * (entry + x[i] - inside[i]);
-  }
-  for (int64_t i = 0; i < set->size; i++) {
-    if (square > 0)
-      g[i] -= along / square * normal(set, inside, i);
-    if (round)
-      g[i] *= reach > 0 ? square / reach : 0;
-    else if (set->form == OL_SET_BOX ? x[i] != inside[i] : inside[i] == 0)
-      g[i] = 0;
-  }
-}
-
 ol_status ol_evaluate_extension(ol_run *run, double steepness, ol_iterate *point, ol_error *err) {
   int64_t n = run->n;
   ol_iterate *inside = &run->trial;
@@ -55,7 +28,8 @@ ol_status ol_evaluate_extension(ol_run *run, double steepness, ol_iterate *point
 
   double distance = run->prox ? ol_distance(n, point->x, inside->x) : 0;
   if (distance > 0) {
-    pull_back(run->prox, point->x, inside->x, point->g);
+    /* The projection's derivative is symmetric, so this is the chain rule. */
+    ol_project_change(run->prox, point->x, inside->x, point->g);
     point->f += steepness * distance;
     for (int64_t i = 0; i < n; i++)
       point->g[i] += steepness * (point->x[i] - inside->x[i]) / distance;
