@@ -96,6 +96,39 @@ describe("a finite sum", function()
     end
   end)
 
+  it("follows a loss that stops being a function of A x alone", function()
+    local A, b = sums.classification(20, 3)
+    local ridge = nil
+    local problem = ol.finite_sum {
+      data = { A, b },
+      loss = function(x, rows, signs)
+        local each = sums.logistic_loss(x, rows, signs)
+        return ridge and each + ridge / 2 * ol.norm(x) ^ 2 or each
+      end,
+    }
+    local best = ol.minimize(ol.problems.logistic(A, b, { l2 = 0.5 }), { 0, 0, 0 }).x
+    for _, method in ipairs { "svrg", "sarah", "saga", "gd" } do
+      ridge = nil
+      local s = ol.solver(problem, { 0, 0, 0 }, { method = method, lr = 0.05 })
+      s:step(7)
+      ridge = 0.5
+      assert.all_near(best, s:run().x, 1e-9, method)
+      assert.all_near(best, ol.minimize(problem, { 0, 0, 0 }).x, 1e-9)
+    end
+  end)
+
+  it("gives each product of its rows a tensor of its own", function()
+    local problem = ol.finite_sum {
+      data = { { { 1 }, { 1 } } },
+      loss = function(x, A)
+        local first, second = A:dot(x), A:dot(x)
+        first:set(first - 2)
+        return first * second
+      end,
+    }
+    assert.near(1, ol.minimize(problem, { 5 }).x[1], 1e-12)
+  end)
+
   it("gives each batch its own branch, and its own sparse entries", function()
     local A = ol.tensor { { 1, 0 }, { 0, -2 }, { 3, 1 } }
     local function loss(x, rows)

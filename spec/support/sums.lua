@@ -39,6 +39,20 @@ function M.forms(A, b, l2)
       loss = M.logistic_loss,
       l2 = l2,
     },
+    ["a finite sum that is no linear model"] = ol.finite_sum {
+      data = { b, A },
+      loss = function(x, signs, rows)
+        return M.logistic_loss(x, rows, signs)
+      end,
+      l2 = l2,
+    },
+    ["a sparse finite sum that is no linear model"] = ol.finite_sum {
+      data = { ol.sparse(A), b },
+      loss = function(x, rows, signs)
+        return M.logistic_loss(-x, rows, -signs)
+      end,
+      l2 = l2,
+    },
     ["a dense linear model"] = ol.problems.logistic(A, b, { l2 = l2 }),
     ["a sparse linear model"] = ol.problems.logistic(ol.sparse(A), b, { l2 = l2 }),
   }

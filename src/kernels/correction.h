@@ -3,15 +3,16 @@
 
 #include "kernels/dispatch.h"
 
-/* estimate = (fresh - stale) + base + l2 x, and next = x - lr estimate. */
+/* estimate = share (fresh - stale) + base + l2 x, and next = x - lr estimate. */
 typedef struct {
+  int64_t count;
   const void *fresh, *stale, *base, *x;
   void *estimate, *next;
-  double lr;
+  double share, l2, lr;
 } ol_correction;
 
 typedef struct {
-  void (*apply)(const ol_correction *step, double l2, int64_t first, int64_t last);
+  void (*apply)(const ol_correction *step);
 } ol_correction_table;
 
 OL_REAL_KERNELS(ol_correction_table, ol_correction_kernels)

@@ -168,6 +168,11 @@ static int workers_for(const ol_design *design, int64_t count, int64_t grain) {
 }
 
 void ol_design_scores(const ol_design *design, const ol_rows *rows, const double *x, double *z) {
+  if (rows->count == 1 && design->width == 1 && !design->a->sparse) {
+    *z = ol_vector_kernels(OL_FLOAT64)->dot(design->columns, ol_design_tile(design, rows, 0), x) +
+         (design->intercept ? x[design->columns] : 0);
+    return;
+  }
   product job = {design, rows, x, z};
   int workers = workers_for(design, rows->count, WORK_PER_WORKER);
   if (workers == 1)

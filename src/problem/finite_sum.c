@@ -6,6 +6,16 @@
 
 #include <math.h>
 
+/* Returns the twin's answer, if it has one. */
+#define TRY_TWIN(self, function, ...)                                                              \
+  do {                                                                                             \
+    ol_linear_model *twin = ol_linear_twin(self);                                                  \
+    ol_status status =                                                                             \
+        twin ? ol_linear_model_kind.function(&twin->whole.base, __VA_ARGS__) : OL_OK;              \
+    if (twin && ol_twin_answered(self, status))                                                    \
+      return status;                                                                               \
+  } while (0)
+
 typedef struct question question;
 struct question {
   ol_status (*put)(ol_problem *loss, const question *q, double *f, double *result, ol_error *err);
@@ -60,10 +70,12 @@ static ol_status put_value_alone(ol_problem *loss, const question *q, double *f,
 }
 
 static ol_status value(ol_problem *self, const double *x, double *f, ol_error *err) {
+  TRY_TWIN(self, value, x, f, err);
   return mean_of_blocks(self, (question){put_value_alone, x}, f, f, err);
 }
 
 static ol_status gradient(ol_problem *self, const double *x, double *f, double *g, ol_error *err) {
+  TRY_TWIN(self, gradient, x, f, g, err);
   OL_TRY(mean_of_blocks(self, (question){put_value, x, .size = self->size}, f, g, err));
   ol_add_l2(self, OL_FLOAT64, x, g);
   return OL_OK;
@@ -71,6 +83,7 @@ static ol_status gradient(ol_problem *self, const double *x, double *f, double *
 
 static ol_status hvp(ol_problem *self, const double *x, const double *v, double *product,
                      ol_error *err) {
+  TRY_TWIN(self, hvp, x, v, product, err);
   OL_TRY(mean_of_blocks(self, (question){put_derivative, x, v, .size = self->size}, NULL, product,
                         err));
   ol_add_l2(self, OL_FLOAT64, v, product);
@@ -78,6 +91,7 @@ static ol_status hvp(ol_problem *self, const double *x, const double *v, double 
 }
 
 static ol_status hessian(ol_problem *self, const double *x, double *matrix, ol_error *err) {
+  TRY_TWIN(self, hessian, x, matrix, err);
   question q = {put_derivative, x, .size = self->size * self->size};
   OL_TRY(mean_of_blocks(self, q, NULL, matrix, err));
   ol_add_l2_hessian(self, matrix);
@@ -86,6 +100,7 @@ static ol_status hessian(ol_problem *self, const double *x, double *matrix, ol_e
 
 static ol_status third(ol_problem *self, const double *x, const double *u, const double *v,
                        double *product, ol_error *err) {
+  TRY_TWIN(self, third, x, u, v, product, err);
   return mean_of_blocks(self, (question){put_derivative, x, u, v, self->size}, NULL, product, err);
 }
 
@@ -96,6 +111,7 @@ static ol_status put_check(ol_problem *loss, const question *q, double *f, doubl
 }
 
 static ol_status verify(ol_problem *self, const double *x, ol_error *err) {
+  TRY_TWIN(self, verify, x, err);
   double unused;
   return mean_of_blocks(self, (question){put_check, x}, NULL, &unused, err);
 }
@@ -113,7 +129,9 @@ static void explain_nonfinite(ol_problem *self, const double *x, char *text, siz
 }
 
 static const char *why_not_replayed(const ol_problem *self) {
-  return ol_terms_why_not_replayed(&((const ol_finite_sum *)self)->terms);
+  const ol_linear_model *twin = ol_linear_twin(self);
+  const char *why = twin ? ol_terms_why_not_replayed(&twin->terms) : NULL;
+  return why ? why : ol_terms_why_not_replayed(&((const ol_finite_sum *)self)->terms);
 }
 
 static ol_status select_batch(ol_problem *self, const ol_batch *batch, ol_problem **loss,

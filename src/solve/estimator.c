@@ -3,6 +3,7 @@
 #include "core/interrupt.h"
 #include "kernels/correction.h"
 #include "kernels/vector.h"
+#include "problem/finite_sum.h"
 
 static void start_linear(ol_estimator *self, ol_run *run) {
   int64_t width = self->model->design.width, size = self->sampler.batch * width;
@@ -21,7 +22,9 @@ ol_status ol_estimator_start(ol_estimator *self, ol_run *run, ol_staleness stale
                              bool may_be_lazy, ol_error *err) {
   int64_t n = run->n;
   self->staleness = staleness;
-  self->model = ol_as_linear_model(run->problem);
+  /* A twin may be given up at any step, and a table of slopes would then be of no use. */
+  self->is_twin = staleness != OL_FROM_TABLE && ol_linear_twin(run->problem);
+  self->model = self->is_twin ? ol_linear_twin(run->problem) : ol_as_linear_model(run->problem);
   self->is_lazy = may_be_lazy && ol_lazy_suits(run);
   ol_sampler_start(&self->sampler, run, OL_UNIFORM);
   ol_run_state(run, "anchor", OL_FLOAT64, n, &self->anchor);
@@ -95,18 +98,45 @@ ol_status ol_estimator_snapshot(ol_estimator *self, ol_run *run, ol_error *err) 
   return self->row_gradients ? fill_table(self, run, err) : OL_OK;
 }
 
-static ol_status move(ol_estimator *self, ol_run *run, const double *fresh, const double *stale,
-                      double lr, ol_error *err) {
-  const ol_correction_table *kernels = ol_correction_kernels(OL_FLOAT64);
-  ol_correction step = {fresh, stale, self->base, run->here.x, self->estimate, run->trial.x, lr};
-  int64_t weights = run->n - run->problem->intercepts;
-  kernels->apply(&step, run->problem->l2, 0, weights);
-  if (weights < run->n)
-    kernels->apply(&step, 0, weights, run->n);
+/* Entries `first` and on, by `share` times the difference of two vectors that start there. */
+static inline void correct(ol_estimator *self, ol_run *run, int64_t first, int64_t count,
+                           double share, const double *fresh, const double *stale, double lr) {
+  double l2 = first == 0 && count + run->problem->intercepts == run->n ? run->problem->l2 : 0;
+  ol_correction_kernels(OL_FLOAT64)
+      ->apply(&(ol_correction){count, fresh, stale, self->base + first, run->here.x + first,
+                               self->estimate + first, run->trial.x + first, share, l2, lr});
+}
+
+static inline ol_status advance(ol_run *run, double lr, ol_error *err) {
   if (run->prox && lr > 0)
     OL_TRY(ol_prox_apply(run->prox, run->trial.x, lr, err));
   ol_run_advance(run, false);
   return OL_OK;
+}
+
+static ol_status move(ol_estimator *self, ol_run *run, const double *fresh, const double *stale,
+                      double lr, ol_error *err) {
+  int64_t intercepts = run->problem->intercepts, weights = run->n - intercepts;
+  correct(self, run, 0, weights, 1, fresh, stale, lr);
+  if (intercepts > 0)
+    correct(self, run, weights, intercepts, 1, fresh + weights, stale + weights, lr);
+  return advance(run, lr, err);
+}
+
+/* A linear model's difference of gradients is A' weights. Its `stale` stays zero. */
+static ol_status move_by_rows(ol_estimator *self, ol_run *run, const ol_rows *rows, double lr,
+                              ol_error *err) {
+  const ol_design *design = &self->model->design;
+  if (rows->count > 1 || design->width > 1 || design->a->sparse) {
+    memset(self->fresh, 0, (size_t)run->n * sizeof *self->fresh);
+    ol_design_add(design, rows, self->weights, self->fresh);
+    return move(self, run, self->fresh, self->stale, lr, err);
+  }
+  const double *row = ol_design_tile(design, rows, 0);
+  correct(self, run, 0, design->columns, *self->weights, row, self->stale, lr);
+  if (design->intercept)
+    correct(self, run, design->columns, 1, 1, self->weights, self->stale, lr);
+  return advance(run, lr, err);
 }
 
 static ol_status move_lazily(ol_estimator *self, ol_run *run, const ol_rows *rows, double lr) {
@@ -213,20 +243,29 @@ static ol_status step_linear(ol_estimator *self, ol_run *run, const ol_rows *row
   weigh_rows(self, rows);
   if (self->is_lazy)
     return move_lazily(self, run, rows, lr);
-  memset(self->fresh, 0, (size_t)run->n * sizeof *self->fresh);
-  ol_design_add(design, rows, self->weights, self->fresh);
-  OL_TRY(move(self, run, self->fresh, self->stale, lr, err));
+  OL_TRY(move_by_rows(self, run, rows, lr, err));
   if (self->staleness != OL_FROM_ANCHOR)
     ol_design_add(design, rows, self->changes, self->base);
   return OL_OK;
 }
 
+static ol_status step_on_twin(ol_estimator *self, ol_run *run, const ol_rows *rows, double lr,
+                              ol_error *err) {
+  if (ol_linear_twin(run->problem)) {
+    ol_status status = step_linear(self, run, rows, lr, err);
+    if (ol_twin_answered(run->problem, status))
+      return status;
+  }
+  return step_by_difference(self, run, rows, lr, err);
+}
+
 ol_status ol_estimator_step(ol_estimator *self, ol_run *run, double lr, ol_error *err) {
   ol_rows rows = ol_sampler_next(&self->sampler, self->sampler.batch).rows;
   bool by_table = self->staleness == OL_FROM_TABLE;
-  OL_TRY(self->model ? step_linear(self, run, &rows, lr, err)
-         : by_table  ? step_by_table(self, run, &rows, lr, err)
-                     : step_by_difference(self, run, &rows, lr, err));
+  OL_TRY(self->is_twin ? step_on_twin(self, run, &rows, lr, err)
+         : self->model ? step_linear(self, run, &rows, lr, err)
+         : by_table    ? step_by_table(self, run, &rows, lr, err)
+                       : step_by_difference(self, run, &rows, lr, err));
   ol_count_batch_gradient(run->problem, rows.count);
   if (!by_table)
     ol_count_batch_gradient(run->problem, rows.count);

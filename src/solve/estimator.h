@@ -16,7 +16,8 @@ typedef enum {
 typedef struct {
   ol_staleness staleness;
   ol_sampler sampler;
-  ol_linear_model *model; /* NULL for another problem */
+  ol_linear_model *model; /* the problem or its twin; NULL if there is neither */
+  bool is_twin;
   bool is_lazy;
   ol_lazy lazy;
   double *anchor, *base, *estimate;

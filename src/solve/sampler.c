@@ -4,10 +4,13 @@
 
 enum { UNIFORM_DRAWS = 4096, ROWS_AHEAD = 4, LARGEST_PREFETCHED_BATCH = 32 };
 
+/* A batch this large fails to be allocated, where a larger one could overflow a count. */
+static const int64_t BEYOND_MEMORY = (int64_t)1 << 40;
+
 void ol_sampler_start(ol_sampler *sampler, ol_run *run, ol_sampling order) {
   const ol_settings *settings = &run->settings;
   *sampler = (ol_sampler){run, settings->sampling < 0 ? order : (ol_sampling)settings->sampling,
-                          ol_max(settings->batch, 1)};
+                          ol_min(ol_max(settings->batch, 1), BEYOND_MEMORY)};
   if (ol_is_stream(run->problem))
     return;
   int64_t n = ol_epoch_size(run->problem);

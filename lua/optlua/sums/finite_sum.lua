@@ -38,6 +38,27 @@ function FiniteSum:__tostring()
   return ("%s of %d rows"):format(self._name or "finite sum", self.n)
 end
 
+-- What the oracle of a linear model reads. It is of use if the loss turns out to see x and its
+-- first rows only in their product.
+local function linear_twin(self)
+  local shape, loss = self.data[1]:shape(), self.loss
+  if self.penalty or #shape ~= 2 then
+    return nil
+  end
+  local stand_ins, one_a_row, sum = internal.stand_ins, internal.one_a_row, ol.sum
+  return setmetatable({
+    _check_point = function(_, x)
+      x = internal.as_point(x)
+      assert(#x == shape[2] and #x:shape() <= 2)
+      return x
+    end,
+    _batch_loss = function(z, ...)
+      local x, A = stand_ins(z)
+      return sum(one_a_row(loss(x, A, ...), z))
+    end,
+  }, { __index = self, __call = FiniteSum.__call, __oracle = internal.linear_model_oracle })
+end
+
 ---@class optlua.FiniteSumOptions
 ---@field data (optlua.Tensor|optlua.Sparse|table)[] Up to 16 tensors or sparse matrices with the same number of rows.
 ---@field loss fun(x: any, ...: any): optlua.Tensor Gets the point and a batch of each one's rows; returns one value a row.
@@ -70,6 +91,7 @@ function M.finite_sum(options)
     local value = mean(one_a_row(loss(x, first, ...), first))
     return penalty and value + penalty(x) or value
   end
+  self._twin = linear_twin(self)
   return setmetatable(self, FiniteSum)
 end
 

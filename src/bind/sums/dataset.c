@@ -7,9 +7,6 @@
 
 #include <inttypes.h>
 
-/* The oracle's extra value is a list: its loss for each slot of the terms, then these. */
-enum { KEPT_CALLEE = OL_KEPT_LOSSES + 1, KEPT_DATASET };
-
 static void release_dataset(void *set) { ol_dataset_release(set); }
 
 static const olb_class dataset_class = {
@@ -113,7 +110,7 @@ static int push_loss(lua_State *L) {
   }
   olb_recall(L, host->owner);
   lua_getiuservalue(L, ORACLE, OLB_ORACLE_EXTRA);
-  lua_rawgeti(L, KEPT, KEPT_CALLEE);
+  lua_rawgeti(L, KEPT, OLB_KEPT_CALLEE);
   if (host->takes_scores)
     push_layout_of_scores(L, host, job->count);
   else
@@ -134,12 +131,12 @@ static ol_status open_loss(ol_terms *terms, int slot, int64_t count, ol_problem 
 }
 
 void olb_host_terms(lua_State *L, int problem, ol_terms *terms, olb_loss_host *host) {
-  lua_createtable(L, KEPT_DATASET, 0);
+  lua_createtable(L, OLB_KEPT_DATASET, 0);
   lua_getfield(L, problem, "_batch_loss");
   olb_check_problem(L, -1);
-  lua_rawseti(L, -2, KEPT_CALLEE);
+  lua_rawseti(L, -2, OLB_KEPT_CALLEE);
   terms->data = olb_push_dataset_of(L, problem);
-  lua_rawseti(L, -2, KEPT_DATASET);
+  lua_rawseti(L, -2, OLB_KEPT_DATASET);
   lua_setiuservalue(L, -2, OLB_ORACLE_EXTRA);
   terms->open = open_loss;
   terms->host = host;

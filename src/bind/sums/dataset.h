@@ -6,6 +6,9 @@
 /* NULL if the value is something else. */
 ol_dataset *olb_test_dataset(lua_State *L, int index);
 
+/* The oracle's extra value is a list: its loss for each slot of the terms, then these. */
+enum { OLB_KEPT_CALLEE = OL_KEPT_LOSSES + 1, OLB_KEPT_DATASET, OLB_KEPT_TWIN };
+
 /* The dataset in the field `_rows` of the problem at `problem`, which is pushed. */
 ol_dataset *olb_push_dataset_of(lua_State *L, int problem);
 
