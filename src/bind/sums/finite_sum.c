@@ -19,10 +19,12 @@ static int open_twin(lua_State *L) {
   return 1;
 }
 
-/* A loss without effects may be tried on stand-ins, since no one can tell. The oracle is on top. */
+/* A loss without effects may be tried on stand-ins, since no one can tell; but one that branches
+ * could use x differently elsewhere. The oracle is on top of the stack. */
 static void look_for_twin(lua_State *L, ol_finite_sum *sum) {
   int oracle = lua_gettop(L);
-  if (sum->base.dtype != OL_FLOAT64 || ol_terms_why_not_replayed(&sum->terms))
+  const olb_function *loss = ((olb_recorded *)sum->terms.kept[sum->terms.latest].loss)->function;
+  if (sum->base.dtype != OL_FLOAT64 || !loss->snapshot || loss->base.program->guard_count > 0)
     return;
   lua_getiuservalue(L, oracle, OLB_ORACLE_EXTRA);
   lua_pushcfunction(L, open_twin);
