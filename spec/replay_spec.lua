@@ -423,6 +423,25 @@ describe("a traced value", function()
 end)
 
 describe("recording", function()
+  it("follows a large Lua table of which each call reads one row", function()
+    local rows = {}
+    for i = 1, 10000 do
+      rows[i] = { i }
+    end
+    local function f(x, i)
+      return (x - rows[i or 1][1]) ^ 2
+    end
+    local gradient = ol.grad(f)
+    for i = 1, 30 do
+      assert.equal(-2 * i, gradient(0, i))
+    end
+    for i = 1, 30 do
+      rows[1][1] = i // 15
+      assert.equal(-2 * (i // 15), gradient(0))
+    end
+    assert.is_true(descend(f, 0).replayed)
+  end)
+
   it("lets a function take its own derivative", function()
     local function nth(x, order)
       return order == 0 and ol.sum(x ^ 6) or ol.sum(ol.grad(nth)(x, order - 1))

@@ -24,6 +24,12 @@ describe("making tensors", function()
     end)
   end)
 
+  it("refuses an empty shape with endless rows", function()
+    refuses("its other lengths are too large", function()
+      ol.zeros { 1 << 40, 0 }
+    end)
+  end)
+
   it("keeps a type when a number is joined on", function()
     assert.equal("float32", ol.concat({ ol.ones(1, "float32"), 0.1 }):dtype())
     same({ 1, math.maxinteger }, ol.concat { ol.range(1, 1), math.maxinteger })

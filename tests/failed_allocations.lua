@@ -139,10 +139,11 @@ local scenarios = {
   end,
 }
 
+local on_rows = { svrg = true, sarah = true, saga = true, page = true }
 for _, method in ipairs(ol.methods()) do
   local options = { method = method, max_iter = 2, certify = false }
   table.insert(scenarios, function()
-    local problem = method == "levenberg_marquardt" and ol.least_squares(ol.sin) or rows()
+    local problem = on_rows[method] and rows() or ol.least_squares(ol.sin)
     return ending(ol.minimize(problem, { 1, 0.5 }, options))
   end)
 end

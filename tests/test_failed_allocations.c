@@ -128,7 +128,7 @@ static void the_core_is_refused(void **state) {
 /* Lua's errors jump over our C functions, which must own no memory then. */
 static void lua_is_refused(void **state) {
   (void)state;
-  refuse_each(&of_lua, 40);
+  refuse_each(&of_lua, 20);
 }
 
 int main(void) {

@@ -8,12 +8,17 @@
 
 ol_status ol_shape_check(const ol_shape *shape, ol_error *err) {
   double extent = 1;
+  bool empty = false;
   for (int d = 0; d < shape->rank; d++) {
     if (shape->dim[d] < 0)
       return ol_fail(err, OL_INVALID, "shape %s has a negative dimension",
                      ol_shape_text(shape).text);
     extent *= (double)ol_max(shape->dim[d], 1);
+    empty |= shape->dim[d] == 0;
   }
+  if (empty && extent > 0x1p31) /* it takes no memory, but loops over its rows would not end */
+    return ol_fail(err, OL_INVALID, "shape %s is empty, but its other lengths are too large",
+                   ol_shape_text(shape).text);
   if (extent > 0x1p56)
     return ol_fail(err, OL_NO_MEMORY, "not enough memory: shape %s is too large to allocate",
                    ol_shape_text(shape).text);

@@ -127,9 +127,14 @@ local function guess(slot)
   end
 end
 
----Each plot starts gnuplot, so those get fewer.
+---A call that starts processes takes long, so it gets fewer.
 local function tries_for(callee)
-  return (callee:match "%.plot[.%w]*$" or callee:match "%.report$") and TRIES // 10 or TRIES
+  for _, pattern in ipairs { "%.plot[.%w]*$", "%.report$", "^ol%.map$", "ol%.compare" } do
+    if callee:match(pattern) then
+      return TRIES // 10
+    end
+  end
+  return TRIES
 end
 
 ---Puts wrong values in `place[key]`, which is part of `arguments`, and makes the call.

@@ -165,7 +165,8 @@ nil; true; false; 0; -1; 1; 2.5; 0/0; -math.huge; math.mininteger; 1e-320
 {}; {{}}; {0/0, 1}; {-1, -1}; {1, 2, 3}; {1, "a"}; {{1, 2}, {3}}; {a = {}}; {[true] = 1}; {{}, {}}
 cyclic(1); cyclic("key"); nested(300); setmetatable({}, {__index = function() error "raised" end})
 io.stderr; coroutine.create(print); ol.rng(1); ol.prox.l1(1); finalized(ol.ones(2))
-ol.zeros(0); ol.zeros{2, 0}; ol.zeros{0, 0}; ol.zeros{2, 2}; ol.ones{2, 1, 2}; ol.ones{2, 3}
+ol.zeros(0); ol.zeros{2, 0}; ol.zeros{0, 0}; ol.zeros{1 << 40, 0}; ol.zeros{0, 1 << 40}
+ol.zeros{2, 2}; ol.ones{2, 1, 2}; ol.ones{2, 3}
 ol.full({2, 2}, 0/0); ol.full(2, math.huge); ol.full({2, 2}, 1e308); ol.ones(2, "float32")
 ol.full(2, math.mininteger, "int64"); ol.eye(2, "int64"); matrix():column(2); ol.sparse(matrix())
 traced; traced[1]; {traced[1], 2}; stale(1); stale(2)

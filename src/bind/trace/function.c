@@ -62,7 +62,9 @@ static void note_state(ol_replayer *base) {
 static bool is_current(ol_replayer *base) {
   olb_function *self = (olb_function *)base;
   if (self->snapshot && self->checked_at != self->context->epoch) {
-    if (self->snapshot->print_count > 0 && !state_holds(base))
+    enum { DEAR_COMPARISONS = 8 };
+    if ((self->thrift.calls && ++self->thrift.comparisons > DEAR_COMPARISONS) ||
+        (self->snapshot->print_count > 0 && !state_holds(base)))
       self->snapshot = NULL;
     self->checked_at = self->context->epoch;
   }

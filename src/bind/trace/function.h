@@ -36,6 +36,13 @@ typedef struct {
   bool suspect;                 /* `==` or `type` could be misleading it */
   bool being_checked;           /* so a derivative of itself that it takes needs another */
   int64_t effect_streak;
+  /* A function may reach a large Lua table and read little of it. Then calling it is cheaper than
+   * watching the table, so for a while it is called. */
+  struct {
+    int64_t calls;       /* that the latest snapshot cost as much as; 0 if it was cheap */
+    int64_t comparisons; /* with that snapshot */
+    int64_t calls_left;  /* until the next snapshot */
+  } thrift;
   const olb_layout *output; /* of what it returned, if it is a vector function */
 } olb_function;
 

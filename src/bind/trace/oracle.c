@@ -140,6 +140,9 @@ olb_recorded *olb_push_recorded(lua_State *L, int callee, int layout,
 }
 
 void olb_prepare_recorded(lua_State *L, olb_recorded *self, const void *x) {
+  if (self->function->thrift.calls) /* each run weighs a dear snapshot afresh */
+    self->function->snapshot = NULL;
+  self->function->thrift.calls = self->function->thrift.calls_left = 0;
   ol_replayer *replayer = &self->function->base;
   ol_error err;
   ol_question *question = completed(&self->base, &(ol_question){.x = x});

@@ -3,6 +3,7 @@
 #include "bind/data/sparse.h"
 #include "bind/trace/effects.h"
 #include "bind/trace/function.h"
+#include "core/clock.h"
 
 #include <stdio.h>
 
@@ -77,13 +78,35 @@ static bool deserves_snapshot(const olb_function *self) {
   return (self->effect_streak & (self->effect_streak - 1)) == 0;
 }
 
+/* Whether this call goes without a snapshot, to pay off the last one. */
+static bool is_thrifty(olb_function *self) {
+  enum { REPAYMENTS = 4 };
+  self->thrift.calls_left += REPAYMENTS * self->thrift.calls;
+  self->thrift.calls = self->thrift.comparisons = 0;
+  if (self->thrift.calls_left == 0)
+    return false;
+  self->thrift.calls_left--;
+  return true;
+}
+
+/* Time decides only whether the function is replayed, which changes no answer. A suspect function
+ * keeps its snapshots, since it is checked only while it has one. */
+static void weigh_snapshot(olb_function *self, double taking, double calling) {
+  enum { LARGE = 1 << 15, DEAR = 16 };
+  if (self->snapshot && self->snapshot->print_count > LARGE && !self->suspect &&
+      taking > DEAR * calling)
+    self->thrift.calls = (int64_t)(taking / (calling + 1e-6));
+}
+
 enum { SELF = 2, SNAPSHOT, TRACER, RESULT }; /* stack slots of `record` */
 
 static int record(lua_State *L) {
   attempt *a = lua_touserdata(L, 1);
   olb_function *self = a->self;
   olb_recall(L, self);
-  if (deserves_snapshot(self))
+  bool thrifty = is_thrifty(self);
+  double began = ol_clock();
+  if (!thrifty && deserves_snapshot(self))
     olb_push_state(L, SELF);
   else
     lua_pushnil(L);
@@ -94,7 +117,9 @@ static int record(lua_State *L) {
   lua_pushvalue(L, 1);
   lua_pushvalue(L, SELF);
   olb_start_tracing(L, TRACER);
+  double called = ol_clock();
   bool raised = lua_pcall(L, 2, 1, 0) != LUA_OK;
+  double returned = ol_clock();
   olb_stop_watching(L, tracer);
   self->context->tracer = NULL;
 
@@ -120,7 +145,12 @@ static int record(lua_State *L) {
   lua_setiuservalue(L, SELF, OLB_SNAPSHOT);
   self->snapshot = pure ? snapshot : NULL;
   self->suspect = pure && (self->compares || tracer->inspects);
-  self->effect_streak = pure ? 0 : self->effect_streak + 1;
+  self->effect_streak = pure ? 0 : self->effect_streak + !thrifty;
+  weigh_snapshot(self, called - began, returned - called);
+  if (thrifty && !tracer->effect[0])
+    snprintf(tracer->effect, sizeof tracer->effect,
+             "it reaches a Lua table that takes longer to watch than it takes to call; keep data "
+             "in tensors");
   if (pure || tracer->effect[0])
     snprintf(self->why_not_replayed, sizeof self->why_not_replayed, "%s", tracer->effect);
   return 0;
