@@ -99,6 +99,23 @@ describe("a linear model", function()
     end, "must be a matrix")
   end)
 
+  it("holds less than half of its data's size during a fit", function()
+    local bytes_in_use = require("optlua.core").internal.memory
+    local dense, labels = sums.classification(60000, 40, 0.5)
+    local sparse = ol.sparse(dense)
+    for data, bytes in pairs { [dense] = dense:size() * 8, [sparse] = sparse:nnz() * 12 } do
+      for _, method in ipairs { "newton", "saga", "sgd" } do
+        collectgarbage()
+        local before = bytes_in_use()
+        local problem = ol.problems.logistic(data, labels, { l2 = 0.1 })
+        local s = ol.solver(problem, problem.x0, { method = method })
+        s:step(2)
+        s:result()
+        assert.is_true(bytes_in_use() - before < bytes / 2, method)
+      end
+    end
+  end)
+
   it("knows its constants", function()
     local rows = { { 2, 0 }, { 0, 4 } }
     local linear = ol.problems.linear(rows, { 1, 2 }, { l2 = 1 }):constants()

@@ -77,6 +77,15 @@ describe("batches", function()
     end)
   end
 
+  it("that are large enough for the threads hold the right rows", function()
+    for _, problem in pairs(sums.forms(sums.classification(3000, 20, 0.5))) do
+      local options = { lr = 1, batch = 3000, max_iter = 3 }
+      local sgd = ol.minimize(problem, ol.zeros(20), with(options, { method = "sgd" }))
+      local gd = ol.minimize(problem, ol.zeros(20), with(options, { method = "gd" }))
+      assert.all_near(gd.x, sgd.x, 1e-13)
+    end
+  end)
+
   it("keep float32 points in float32", function()
     local single = ol.finite_sum {
       data = { A:astype "float32", b:astype "float32" },
@@ -397,6 +406,17 @@ describe("a stochastic run", function()
       cases[#cases + 1] = { problem, start, options }
     end
   end
+
+  it("allocates nothing once it is under way", function()
+    local memory = require("optlua.core").internal.memory
+    for i = 2, #cases do
+      local s = ol.solver(cases[i][1], cases[i][2], with(cases[i][3], { epochs = 1e4, tol = 0 }))
+      s:step(300)
+      local _, before = memory()
+      s:step(300)
+      assert.equal(before, select(2, memory()), cases[i][3].method)
+    end
+  end)
 
   it("resumes in mid-epoch bit for bit, however it is stepped and watched", function()
     for _, case in ipairs(cases) do

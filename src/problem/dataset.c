@@ -9,7 +9,6 @@
 #include <stdio.h>
 
 enum { BLOCK_ELEMENTS = 1 << 19, SHORTEST_BLOCK = 256, LONGEST_BLOCK = 1 << 14 };
-enum { CACHE_LINE = 64, MOST_PREFETCHED = 1024 };
 
 typedef struct {
   ol_dtype dtype;
@@ -131,23 +130,16 @@ int64_t ol_dataset_block(const ol_dataset *set, int64_t count) {
   return ol_ceil_div(count, ol_ceil_div(count, longest));
 }
 
-static inline void prefetch_bytes(const void *start, size_t bytes) {
-  const char *end = (const char *)start + (bytes < MOST_PREFETCHED ? bytes : MOST_PREFETCHED);
-  for (const char *line = start; line < end; line += CACHE_LINE)
-    __builtin_prefetch(line);
-  __builtin_prefetch(end);
-}
-
 void ol_dataset_prefetch(const ol_dataset *set, int64_t soon, int64_t later) {
   for (const ol_field *field = set->fields; field < set->fields + set->count; field++) {
     const ol_sparse *a = field->sparse;
     if (!a) {
-      prefetch_bytes(field->data + (size_t)soon * field->row_bytes, field->row_bytes);
+      ol_prefetch_row(field->data + (size_t)soon * field->row_bytes, field->row_bytes);
       continue;
     }
     size_t entries = (size_t)(a->start[soon + 1] - a->start[soon]);
     __builtin_prefetch(a->start + later);
-    prefetch_bytes(a->column + a->start[soon], entries * sizeof *a->column);
-    prefetch_bytes(a->value + a->start[soon], entries * sizeof *a->value);
+    ol_prefetch_row(a->column + a->start[soon], entries * sizeof *a->column);
+    ol_prefetch_row(a->value + a->start[soon], entries * sizeof *a->value);
   }
 }

@@ -55,5 +55,14 @@ void ol_dataset_release(ol_dataset *set);
  * is computed from one stays in the cache and takes little memory. */
 int64_t ol_dataset_block(const ol_dataset *set, int64_t count);
 
+/* Of a long row only the start: the processor follows on by itself. */
+static inline void ol_prefetch_row(const void *start, size_t bytes) {
+  enum { CACHE_LINE = 64, MOST_BYTES = 1024 };
+  const char *end = (const char *)start + (bytes < MOST_BYTES ? bytes : MOST_BYTES);
+  for (const char *line = start; line < end; line += CACHE_LINE)
+    __builtin_prefetch(line);
+  __builtin_prefetch(end);
+}
+
 /* Starts to load a row that is needed soon, and where to find one that is needed later. */
 void ol_dataset_prefetch(const ol_dataset *set, int64_t soon, int64_t later);

@@ -1,6 +1,10 @@
 #include "problem/terms.h"
 
+#include "core/threads.h"
+
 #include <string.h>
+
+enum { ROWS_AHEAD = 4, BYTES_PER_WORKER = 1 << 15 };
 
 static ol_status gather_sparse(const ol_sparse *a, const ol_rows *rows, ol_sparse *to,
                                ol_error *err) {
@@ -23,12 +27,29 @@ static ol_status gather_sparse(const ol_sparse *a, const ol_rows *rows, ol_spars
   return OL_OK;
 }
 
+typedef struct {
+  const ol_field *field;
+  const int64_t *rows;
+  char *to;
+} gathering;
+
+static void gather_share(void *context, int64_t first, int64_t last, int worker) {
+  (void)worker;
+  const gathering *job = context;
+  const char *data = job->field->data;
+  size_t bytes = job->field->row_bytes;
+  for (int64_t k = first; k < last; k++) {
+    if (k + ROWS_AHEAD < last)
+      ol_prefetch_row(data + (size_t)job->rows[k + ROWS_AHEAD] * bytes, bytes);
+    memcpy(job->to + (size_t)k * bytes, data + (size_t)job->rows[k] * bytes, bytes);
+  }
+}
+
 static ol_status gather_dense(const ol_field *field, const ol_rows *rows, char **to,
                               ol_error *err) {
-  size_t bytes = field->row_bytes;
-  OL_TRY(ol_reserve(to, rows->count, bytes + 1, err));
-  for (int64_t k = 0; k < rows->count; k++)
-    memcpy(*to + (size_t)k * bytes, field->data + (size_t)rows->list[k] * bytes, bytes);
+  OL_TRY(ol_reserve(to, rows->count, field->row_bytes + 1, err));
+  int workers = ol_workers_for(rows->count * (int64_t)field->row_bytes, BYTES_PER_WORKER);
+  ol_parallel(workers, rows->count, gather_share, &(gathering){field, rows->list, *to});
   return OL_OK;
 }
 
