@@ -69,6 +69,24 @@ describe("a store", function()
     end)
   end
 
+  it("does a run again when a file or a variable that it read has changed", function()
+    local place = support.temp_folder()
+    local function sweep(env)
+      local source = [[
+        local e = require("optlua").compare(function(x) return x ^ 2 end, function()
+          io.stderr:write "ran "
+          return io.open("start"):read "n" + (os.getenv "OFFSET" or 0)
+        end, { { method = "gd" } }, { store = "runs", workers = 1 })
+        print(e.runs[1].x0)]]
+      local outcome = support.run({ "-e", source }, { folder = place, env = env })
+      return outcome.stderr .. outcome.stdout
+    end
+    support.write(place .. "/start", "1")
+    assert.same({ "ran 1\n", "1\n" }, { sweep(), sweep() })
+    support.write(place .. "/start", "2")
+    assert.same({ "ran 2\n", "ran 5\n" }, { sweep(), sweep { OFFSET = "3" } })
+  end)
+
   it("reuses runs within a spec, whose globals are a proxy", function()
     local options = { max_iter = 3, store = support.temp_folder() }
     local function wave(x)

@@ -2,6 +2,7 @@
 local configurations = require "optlua.experiment.configurations"
 local core = require "optlua.core"
 local experiment = require "optlua.experiment.experiment"
+local inputs = require "optlua.experiment.inputs"
 local packing = require "optlua.parallel.packing"
 local parallel = require "optlua.parallel"
 local pools = require "optlua.parallel.pool"
@@ -162,7 +163,8 @@ local function attach_store(job, plans, folder)
     if not run.opaque then
       paths[i] = store:path_for(run.description)
       local packed = stores.read(paths[i])
-      job.outcomes[i] = packed and pools.DONE .. packed
+      local current = packed and inputs.unchanged(run.decode(packed, 1).inputs)
+      job.outcomes[i] = current and pools.DONE .. packed or nil
     elseif not told then
       told = true
       local text = "compare: runs that depend on %s are not stored, since a change could go unseen"
@@ -179,9 +181,13 @@ end
 local function perform(problem, start, run)
   local options = configurations.merged(run.options, { progress = false })
   math.randomseed(options.seed, START_STREAM) -- a run's place in the sweep must not matter
-  local drawn = type(start) == "function" and start(core.rng(options.seed):split(START_STREAM))
-  local result = core.minimize(problem, drawn or start or nil, options)
-  result.x0 = drawn or nil
+  local result, read = inputs.watch(function()
+    local drawn = type(start) == "function" and start(core.rng(options.seed):split(START_STREAM))
+    local ended = core.minimize(problem, drawn or start or nil, options)
+    ended.x0 = drawn or nil
+    return ended
+  end)
+  result.inputs = read
   return run.encode(result)
 end
 
@@ -194,6 +200,7 @@ local function to_run(problem, outcome, run)
     setmetatable(result, FailedRun)
   else
     result = run.decode(outcome, 2)
+    result.inputs = nil
     if experiment.is_game(problem) then
       require("optlua.games.result").attach(result, problem, run.options)
     end

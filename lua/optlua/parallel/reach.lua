@@ -179,7 +179,7 @@ local function readers_of(ol)
   local readers = {}
   for prefix, names in pairs {
     [""] = { _G, "require", "dofile", "loadfile" },
-    ["io."] = { io, "read", "lines" },
+    ["io."] = { io, "read", "lines", "popen" },
     ["ol."] = { ol, "load", "load_libsvm", "load_csv" },
   } do
     for i = 2, #names do
