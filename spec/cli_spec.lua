@@ -1,6 +1,21 @@
 local ol = require "optlua"
 local support = require "spec.support"
 
+describe("spec files in one process", function()
+  it("each get a consistent optlua", function()
+    local source = [[
+      local ol = require "optlua"
+      it("compares", function()
+        local e = ol.compare(function(x) return x ^ 2 end, 1, { {} }, { workers = 1 })
+        local r = ol.minimize(ol.sum, 0, { max_iter = 1 })
+        assert.equal(getmetatable(r), getmetatable(e.runs[1]))
+      end)]]
+    local first, second = support.temp_file(source, ".lua"), support.temp_file(source, ".lua")
+    local outcome = support.run { "--busted", first, second }
+    assert.equal(0, outcome.code, outcome.stdout)
+  end)
+end)
+
 describe("the command line", function()
   it("gives a script its arguments, in arg and as ...", function()
     local script = support.temp_file "print(arg[0], #arg, ...)"

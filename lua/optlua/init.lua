@@ -40,23 +40,24 @@ local written_in_lua = {
   ["stochastic"] = "optlua.sums.stream",
 }
 
----Makes `target` load each member that `modules` names when it is first read.
+---Makes `target` load each member that `modules` names when it is read. It keeps none of them:
+---busted unloads modules after each spec file, and old and new copies must not meet.
 ---@param target table
 ---@param modules table<string, string>
 local function load_on_demand(target, modules)
   setmetatable(target, {
     __index = function(_, name)
-      local value = modules[name] and require(modules[name])[name]
-      if value then
-        target[name] = value
-      end
-      return value
+      return modules[name] and require(modules[name])[name]
     end,
     __pairs = function()
-      for name in pairs(modules) do
-        target[name] = target[name]
+      local all = {}
+      for name, value in next, target do
+        all[name] = value
       end
-      return next, target, nil
+      for name in pairs(modules) do
+        all[name] = target[name]
+      end
+      return next, all, nil
     end,
   })
 end

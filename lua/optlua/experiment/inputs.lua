@@ -14,7 +14,8 @@ local look_at = {
     local file <close> = open(path, "rb")
     -- A device or a pipe has no size, and reading it here would take what the run is to read.
     local size = file and file:seek "end"
-    return file and size and file:seek "set" and core.internal.digest(file:read(size) or "") or false
+    local readable = file and size and file:seek "set" and file:read(0)
+    return file ~= nil and core.internal.digest(readable and file:read(size) or "")
   end,
   variables = function(name)
     return core.internal.digest(getenv(name) and "=" .. getenv(name) or "")

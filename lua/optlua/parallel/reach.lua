@@ -183,7 +183,7 @@ local function readers_of(ol)
     ["ol."] = { ol, "load", "load_libsvm", "load_csv" },
   } do
     for i = 2, #names do
-      local reader = rawget(names[1], names[i]) or i
+      local reader = select(2, pcall(index, names[1], names[i])) or i
       readers[world.originals[reader] or reader] = type(reader) == "function" and prefix .. names[i]
         or nil
     end
