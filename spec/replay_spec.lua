@@ -409,6 +409,18 @@ describe("a traced value", function()
     end
   end)
 
+  it("is named in an error that it may have caused", function()
+    local function message_of(source)
+      return select(2, pcall(ol.grad(load("local x = ...;" .. source, "=f")), 0))
+    end
+    assert.matches(
+      "^f:1: zero; .*comparison at f:1",
+      message_of "if x == 0 then return x end error 'zero'"
+    )
+    assert.matches("'for' limit .*math.floor%(v%)", message_of "for _ = 1, x do end")
+    assert.equal("f:1: other", message_of "if x == 1 then return x end error 'other'")
+  end)
+
   it("is not blamed for cancellation", function()
     local gradient = ol.grad(function(x)
       return x == 7 and 0

@@ -98,6 +98,23 @@ static void weigh_snapshot(olb_function *self, double taking, double calling) {
     self->thrift.calls = (int64_t)(taking / (calling + 1e-6));
 }
 
+#define MISLED "the comparison at %s went the wrong way. " OLB_EQUALITY_ADVICE
+
+/* Raises the function's error, which is on top of the stack. If tracing may be its cause, the
+ * message says so. */
+static void raise_explained(lua_State *L, const olb_tracer *tracer) {
+  const char *message = lua_type(L, -1) == LUA_TSTRING ? lua_tostring(L, -1) : NULL;
+  if (message && tracer->misled_at[0])
+    lua_pushfstring(L, "%s; before that, " MISLED, message, tracer->misled_at);
+  else if (message && strstr(message, "number expected, got traced number") &&
+           !strstr(message, "ol.peek"))
+    lua_pushfstring(L,
+                    "%s; math.floor(v) gives a plain integer, and ol.peek(v) a plain number "
+                    "without its derivative",
+                    message);
+  lua_error(L);
+}
+
 enum { SELF = 2, SNAPSHOT, TRACER, RESULT }; /* stack slots of `record` */
 
 static int record(lua_State *L) {
@@ -128,11 +145,10 @@ static int record(lua_State *L) {
   ol_error err;
   ol_status status = ol_recording_close(tracer->recording, !pure, &err);
   if (raised)
-    lua_error(L);
+    raise_explained(L, tracer);
   olb_check(L, status, &err);
   if (!pure && tracer->misled_at[0])
-    olb_error(L, "the comparison at %s went the wrong way. " OLB_EQUALITY_ADVICE,
-              tracer->misled_at);
+    olb_error(L, MISLED, tracer->misled_at);
   self->snapshot = NULL;
   olb_check(L, ol_replayer_adopt(&self->base, tracer->recording, &a->is_new_program, &err), &err);
 
