@@ -158,6 +158,44 @@ describe("a constrained run", function()
     end
   end)
 
+  describe("L1 within a box", function()
+    -- Each entry is its target, thresholded by 1 and then clipped.
+    local target = ol.tensor { 3, -3, 0.5, 9, 0, -4, 2, 5 }
+    local box = ol.sets.box({ 0, 0, -1, -1, 1, -9, -9, 2 }, { 9, 9, 1, 4, 2, -1, 0, 2 })
+    local problem = ol.problems.linear(ol.eye(8), target)
+    local solution = { 2, 0, 0, 4, 1, -3, 0, 2 }
+
+    for _, options in ipairs {
+      {},
+      { method = "gd" },
+      { method = "agd" },
+      { method = "svrg" },
+      { method = "saga" },
+      { method = "adagrad", lr = 3, batch = 8, max_iter = 5000 },
+    } do
+      it("is solved by " .. (options.method or "the default"), function()
+        options.prox, options.set = ol.prox.l1(1 / 8), box
+        local r = ol.minimize(problem, ol.full(8, -20), options)
+        assert.all_near({ solution, (50.25 / 2 + 12) / 8 }, { r.x, r.value }, 1e-9)
+        assert.equal("minimum", ol.classify(problem, r.x, { prox = options.prox, set = box }).kind)
+      end)
+    end
+
+    it("bounds an intercept without penalizing it, on sparse rows too", function()
+      local A = ol.sparse({ 1, 2 }, { 1, 1 }, { 1, -1 }, { 2, 1 })
+      local model = ol.problems.linear(A, { 8, 2 }, { intercept = true })
+      for high, x in pairs { [4] = { 2, 4 }, [9] = { 2, 5 }, [1] = { 1, 1 } } do
+        for _, method in ipairs { false, "saga" } do
+          local options =
+            { method = method or nil, prox = ol.prox.l1(1), set = ol.sets.box(0, high) }
+          local r = ol.minimize(model, model.x0, options)
+          assert.all_near(x, r.x, 1e-10)
+          assert.equal("minimum", r.point.kind)
+        end
+      end
+    end)
+  end)
+
   it("refuses misuse with its cause", function()
     local function run(options)
       return function()

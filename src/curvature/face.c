@@ -22,16 +22,17 @@ static void touch(reading *r, int64_t i, bool rises, double force) {
   r->force[i] = force;
 }
 
-static ol_status read_box(reading *r, ol_error *err) {
-  for (int64_t i = 0; i < r->prox->size; i++) {
+static ol_status read_box(reading *r, const double *g, ol_error *err) {
+  const ol_prox *box = ol_prox_box(r->prox);
+  for (int64_t i = 0; box && i < box->size; i++) {
     double slack = r->slack * r->slack * fabs(r->x[i]);
-    double above_low = r->x[i] - r->prox->low[i], below_high = r->prox->high[i] - r->x[i];
+    double above_low = r->x[i] - box->low[i], below_high = box->high[i] - r->x[i];
     if (fmin(above_low, below_high) < -r->slack * fabs(r->x[i]))
       return outside(err);
     if (above_low <= slack && below_high <= slack)
       r->face->freedom[i] = OL_HELD;
     else if (above_low <= slack || below_high <= slack)
-      touch(r, i, above_low <= slack, above_low <= slack ? r->g[i] : -r->g[i]);
+      touch(r, i, above_low <= slack, above_low <= slack ? g[i] : -g[i]);
   }
   return OL_OK;
 }
@@ -40,7 +41,7 @@ static ol_status read_box(reading *r, ol_error *err) {
 static double read_kink(reading *r, int64_t i, double weight) {
   if (r->x[i] == 0 && weight > 0)
     touch(r, i, r->g[i] <= 0, weight - fabs(r->g[i]));
-  return (r->x[i] == 0 ? r->g[i] <= 0 : r->x[i] > 0) ? 1 : -1;
+  return ol_prox_side(r->prox, i, r->x[i], r->g[i]);
 }
 
 static void read_groups(reading *r) {
@@ -109,10 +110,8 @@ static ol_status read_flat_set(reading *r, ol_error *err) {
 
 /* A force that is no larger than the gradient left in the free variables may be no force at all,
  * and must not hide the curvature behind it. */
-static void hold_variables(reading *r, int64_t n, double *total) {
+static void hold_variables(reading *r, int64_t n, const double *total) {
   ol_face *face = r->face;
-  ol_copy(n, r->g, total);
-  ol_face_add_penalty(face, r->x, NULL, total);
   double along = 0, square = 0, left = 0;
   for (int64_t i = 0; face->normal && i < n; i++)
     if (face->freedom[i] == OL_FREE) {
@@ -157,7 +156,6 @@ ol_status ol_face_at(const ol_prox *prox, int64_t n, const double *x, const doub
   case OL_PROX_CUSTOM:
     return ol_fail(err, OL_INVALID, "the curvature of a custom penalty is not known");
   case OL_SET_BOX:
-    OL_TRY(read_box(&r, err));
     break;
   case OL_SET_BALL:
   case OL_SET_SPHERE:
@@ -168,6 +166,9 @@ ol_status ol_face_at(const ol_prox *prox, int64_t n, const double *x, const doub
     OL_TRY(read_flat_set(&r, err));
     break;
   }
+  ol_copy(n, g, total);
+  ol_face_add_penalty(face, x, NULL, total);
+  OL_TRY(read_box(&r, total, err));
   hold_variables(&r, n, total);
   if (face->normal)
     ol_scale(n, 1 / ol_norm(n, face->normal), face->normal, face->normal);
@@ -194,7 +195,7 @@ static void add_group_penalty(const ol_face *face, const double *x, const double
 void ol_face_add_penalty(const ol_face *face, const double *x, const double *v, double *out) {
   const ol_prox *prox = face->prox;
   if (!v)
-    ol_axpy(prox->size, 1, face->slope, out);
+    ol_axpy((prox->box ? prox->box : prox)->size, 1, face->slope, out);
   if (prox->form == OL_PROX_L1 && prox->ridge != 0)
     ol_axpy(prox->size, prox->ridge, v ? v : x, out);
   if (prox->form == OL_PROX_GROUP_L2)

@@ -43,7 +43,7 @@ static ol_status step(ol_run *run, void *self, ol_error *err) {
   }
   ol_draw_on_sphere(run, radius, method->kick);
   ol_axpy(run->n, 1, method->kick, run->trial.x);
-  ol_run_project(run, run->trial.x);
+  ol_project(run->prox, run->trial.x, NULL);
   ol_run_advance(run, false);
   return OL_OK;
 }

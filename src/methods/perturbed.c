@@ -111,7 +111,7 @@ static ol_status jump(ol_run *run, perturbed *method, const ol_iterate **from, o
   double length = jump_radius(run, method) * pow(ol_rng_uniform(run->rng), 1 / (double)n);
   ol_draw_on_sphere(run, length, jumped->x);
   ol_axpy(n, 1, run->here.x, jumped->x);
-  ol_run_project(run, jumped->x);
+  ol_project(run->prox, jumped->x, NULL);
   jumped->evaluated = false;
   OL_TRY(ol_run_evaluate(run, jumped, err));
   if (ol_iterate_is_finite(n, jumped))

@@ -38,16 +38,14 @@ ol_status ol_prox_apply(const ol_prox *prox, double *x, double step, ol_error *e
     ol_prox_pass_over(prox, OL_PASS_THRESHOLD, &(ol_prox_job){.x = x, .step = step, .out = x});
   else if (prox->form == OL_PROX_GROUP_L2)
     apply_group_l2(prox, x, step);
-  else
-    ol_project(prox, x, NULL);
+  ol_project(prox, x, NULL);
   return OL_OK;
 }
 
 void ol_prox_apply_scaled(const ol_prox *prox, double *x, const double *steps) {
-  if (ol_prox_is_set(prox))
-    ol_project(prox, x, steps);
-  else
+  if (prox->form == OL_PROX_L1)
     ol_prox_pass_over(prox, OL_PASS_THRESHOLD, &(ol_prox_job){.x = x, .steps = steps, .out = x});
+  ol_project(prox, x, steps);
 }
 
 /* The second player maximizes, so its penalty counts against the value. */
@@ -94,5 +92,8 @@ ol_status ol_prox_mapping(const ol_prox *prox, int64_t n, const double *x, const
     ol_scale(n, 1 / step, mapping, mapping);
   }
   ol_copy(n - prox->size, g + prox->size, mapping + prox->size);
+  if (prox->box)
+    ol_prox_pass_over(prox->box, OL_PASS_BOX_MAPPING,
+                      &(ol_prox_job){.x = x, .g = mapping, .step = step, .out = mapping});
   return OL_OK;
 }

@@ -24,6 +24,7 @@ struct ol_prox {
   int64_t size;          /* the leading entries that it acts on; it leaves an intercept alone */
   const double *weights; /* L1: one an entry; group L2: one a group */
   double ridge;          /* L1: adds ridge / 2 |x|^2 */
+  const ol_prox *box;    /* L1: the box that x stays in as well, or NULL */
   const double *low, *high;
   double radius;        /* of a simplex, its sum */
   const double *center; /* NULL for the origin */
@@ -37,6 +38,20 @@ struct ol_prox {
 };
 
 static inline bool ol_prox_is_set(const ol_prox *prox) { return prox->form >= OL_SET_BOX; }
+
+/* The box that x stays in, or NULL. `prox` may be NULL. */
+static inline const ol_prox *ol_prox_box(const ol_prox *prox) {
+  return !prox || prox->form == OL_SET_BOX ? prox : prox->box;
+}
+
+/* The sign of entry i, which is x with the slope g; at 0, the sign that it would leave to. */
+static inline double ol_prox_side(const ol_prox *prox, int64_t i, double x, double g) {
+  if (x != 0)
+    return x > 0 ? 1 : -1;
+  if (prox->box && (prox->box->low[i] == 0 || prox->box->high[i] == 0))
+    return prox->box->low[i] == 0 ? 1 : -1;
+  return g <= 0 ? 1 : -1;
+}
 
 /* Replaces x by the minimizer of step h(u) + |u - x|^2 / 2: for a set, the projection. */
 ol_status ol_prox_apply(const ol_prox *prox, double *x, double step, ol_error *err);
@@ -67,8 +82,9 @@ static inline ol_prox_totals ol_prox_pass_over(const ol_prox *prox, ol_prox_pass
   return ol_run_prox_pass(pass, prox->size, job);
 }
 
-/* Projects onto a set, in the metric of `steps` unless that is NULL. */
-void ol_project(const ol_prox *set, double *x, const double *steps);
+/* Projects onto the set that `prox` is or has, if any, in the metric of `steps` unless that is
+ * NULL. `prox` may be NULL. */
+void ol_project(const ol_prox *prox, double *x, const double *steps);
 /* Turns a small change of x into that of its projection, which is `projected`. Not for a pair. */
 void ol_project_change(const ol_prox *set, const double *x, const double *projected,
                        double *change);

@@ -79,11 +79,13 @@ static void cut_to_total(const ol_prox *set, double *x, const double *steps) {
 
 static void project_on_pair(const ol_prox *pair, double *x, const double *steps) {
   for (int i = 0; i < 2; i++)
-    if (pair->parts[i] && ol_prox_is_set(pair->parts[i]))
-      ol_project(pair->parts[i], x + i * pair->split, steps ? steps + i * pair->split : NULL);
+    ol_project(pair->parts[i], x + i * pair->split, steps ? steps + i * pair->split : NULL);
 }
 
-void ol_project(const ol_prox *set, double *x, const double *steps) {
+void ol_project(const ol_prox *prox, double *x, const double *steps) {
+  const ol_prox *set = !prox || ol_prox_is_set(prox) ? prox : prox->box;
+  if (!set)
+    return;
   if (set->form == OL_PROX_PAIR)
     project_on_pair(set, x, steps);
   else if (set->form == OL_SET_BOX)

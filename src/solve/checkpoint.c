@@ -74,7 +74,7 @@ static uint64_t digest_prox(const ol_prox *prox) {
     return digest_of(1, parts, sizeof parts);
   }
   double numbers[] = {prox->form, prox->ridge, prox->radius};
-  uint64_t digest = digest_of(1, numbers, sizeof numbers);
+  uint64_t digest = digest_of(1 + digest_prox(prox->box), numbers, sizeof numbers);
   const void *arrays[] = {prox->low, prox->high, prox->center, prox->group};
   for (int i = 0; i < OL_COUNT(arrays); i++)
     if (arrays[i])

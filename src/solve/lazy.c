@@ -13,7 +13,8 @@ typedef double pair __attribute__((vector_size(16), may_alias));
 
 bool ol_lazy_suits(const ol_run *run) {
   const ol_linear_model *model = ol_as_linear_model(run->problem);
-  return model && model->design.a->sparse && (!run->prox || run->prox->form == OL_PROX_L1);
+  return model && model->design.a->sparse &&
+         (!run->prox || (run->prox->form == OL_PROX_L1 && !run->prox->box));
 }
 
 void ol_lazy_start(ol_lazy *lazy, ol_run *run, int64_t batch, double decay) {

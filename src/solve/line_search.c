@@ -51,8 +51,7 @@ static bool has_moved(const ol_run *run, const ol_iterate *from) {
 
 static void place_trial(ol_run *run, const ol_search *search, double step) {
   ol_combine(run->n, 1, run->here.x, step, search->direction, run->trial.x);
-  if (run->prox && ol_prox_is_set(run->prox))
-    ol_project(run->prox, run->trial.x, NULL);
+  ol_project(run->prox, run->trial.x, NULL);
   run->trial.evaluated = false;
 }
 

@@ -192,8 +192,7 @@ ol_status ol_driver_start(ol_driver *driver, double *x0, ol_error *err) {
     return ol_fail(err, OL_INVALID, "the start has an entry that is NaN or infinite");
   if (run->prox)
     OL_TRY(ol_method_check_prox(driver->method, run->prox, err));
-  if (run->prox && ol_prox_is_set(run->prox))
-    ol_project(run->prox, x0, NULL);
+  ol_project(run->prox, x0, NULL);
   declare_state(driver);
   void *options = ol_pool_take_raw(&run->pool, 1, driver->method->size);
   OL_TRY(ol_pool_check(&run->pool, err));

@@ -59,8 +59,7 @@ static ol_status take_probe(ol_driver *driver, probe_form form, sizing by, doubl
     double size = form == AWAY_BY_OWN_SIZE ? fabs(center) : size_of(run, i, by);
     x[i] = center + copysign(share * size, form == BOTH_WAYS && i % 2 == 0 ? -center : center);
   }
-  if (run->prox && run->prox->form == OL_SET_BOX)
-    ol_project(run->prox, x, NULL);
+  ol_project(ol_prox_box(run->prox), x, NULL);
   ol_status status = ol_gradient(run->problem, x, NULL, g, err);
   run->problem->evals.samples = samples; /* a test is no part of the method's textbook cost */
   return status;

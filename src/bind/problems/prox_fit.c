@@ -5,7 +5,7 @@
 
 #include <inttypes.h>
 
-enum { FITTED_SOURCE = 1, FITTED_LAYOUT };
+enum { FITTED_SOURCE = 1, FITTED_LAYOUT, FITTED_BOX };
 
 typedef struct {
   ol_prox core;
@@ -17,7 +17,7 @@ typedef struct {
 static void release_fitted(void *self) { ol_pool_free(&((fitted *)self)->pool); }
 
 static const olb_class fitted_class = {
-    .name = "fitted prox", .size = sizeof(fitted), .user_values = 2, .release = release_fitted};
+    .name = "fitted prox", .size = sizeof(fitted), .user_values = 3, .release = release_fitted};
 
 typedef struct {
   const fitted *prox;
@@ -165,14 +165,20 @@ const ol_prox *olb_push_prox_option(lua_State *L, int options, int problem, int 
     lua_replace(L, set);
   }
   const ol_prox *prox = NULL;
-  if (lua_toboolean(L, penalty) && lua_toboolean(L, set))
-    olb_error(L, "no method takes both a `prox` and a `set`; ol.prox.custom can combine the two");
-  if (lua_toboolean(L, penalty))
-    prox = olb_push_prox(L, penalty, OLB_PENALTY, "option 'prox'", layout, intercepts);
-  else if (lua_toboolean(L, set))
+  if (lua_toboolean(L, set))
     prox = olb_push_prox(L, set, OLB_SET, "option 'set'", layout, 0);
   else
     lua_pushnil(L);
+  if (lua_toboolean(L, penalty)) {
+    const ol_prox *within = prox;
+    prox = olb_push_prox(L, penalty, OLB_PENALTY, "option 'prox'", layout, intercepts);
+    if (within && (within->form != OL_SET_BOX || prox->form != OL_PROX_L1))
+      olb_error(L, "a run takes both a `prox` and a `set` only as l1 or elastic_net with a box; "
+                   "ol.prox.custom can combine others");
+    ((fitted *)lua_touserdata(L, -1))->core.box = within;
+    lua_insert(L, -2);
+    lua_setiuservalue(L, -2, FITTED_BOX);
+  }
   lua_replace(L, top + 1);
   lua_settop(L, top + 1);
   return prox;

@@ -92,8 +92,7 @@ static ol_status user_step(ol_run *run, void *state, ol_error *err) {
   olb_user_run *self = state;
   self->fresh_gradient = run->here.evaluated && !ol_driver_of(run)->disturbed;
   OL_TRY(call_user(run, self, call_step, err));
-  if (run->prox && ol_prox_is_set(run->prox))
-    ol_project(run->prox, run->trial.x, NULL);
+  ol_project(run->prox, run->trial.x, NULL);
   ol_run_advance(run, false);
   if (!(run->flags & OL_EVALUATES_ITSELF)) {
     if (!ol_all_finite(run->n, run->here.x))

@@ -25,20 +25,19 @@ void ol_balanced_release(ol_balanced *model) { ol_scratch_free(&model->scratch);
 
 /* The box, or the orthant on which an L1 penalty is smooth. */
 static void find_range(const ol_run *run, ol_balanced *model, int64_t i) {
-  const ol_prox *prox = run->prox;
+  const ol_prox *prox = run->prox, *box = ol_prox_box(prox);
   double x = run->here.x[i], g = run->here.g[i];
-  model->low[i] = -INFINITY;
-  model->high[i] = INFINITY;
+  model->low[i] = box ? box->low[i] : -INFINITY;
+  model->high[i] = box ? box->high[i] : INFINITY;
   model->slope[i] = 0;
-  if (prox && i < prox->size && prox->form == OL_SET_BOX) {
-    model->low[i] = prox->low[i];
-    model->high[i] = prox->high[i];
-  } else if (prox && i < prox->size) {
-    double side = x != 0 ? x : -g;
+  if (prox && prox->form == OL_PROX_L1 && i < prox->size) {
+    double side = ol_prox_side(prox, i, x, g);
     model->slope[i] = copysign(prox->weights[i], side) + prox->ridge * x;
     model->hessian[i * run->n + i] += prox->ridge;
-    if (prox->weights[i] > 0)
-      *(signbit(side) ? &model->high[i] : &model->low[i]) = 0;
+    if (prox->weights[i] > 0 && side < 0)
+      model->high[i] = fmin(model->high[i], 0);
+    else if (prox->weights[i] > 0)
+      model->low[i] = fmax(model->low[i], 0);
   }
   model->gradient[i] = g + model->slope[i];
   model->held[i] = false;

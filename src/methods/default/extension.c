@@ -18,7 +18,7 @@ ol_status ol_evaluate_extension(ol_run *run, double steepness, ol_iterate *point
   int64_t n = run->n;
   ol_iterate *inside = &run->trial;
   ol_copy(n, point->x, inside->x);
-  ol_run_project(run, inside->x);
+  ol_project(run->prox, inside->x, NULL);
   inside->evaluated = false;
   OL_TRY(ol_run_evaluate(run, inside, err));
   point->f = ol_iterate_is_finite(n, inside) ? inside->f : INFINITY;

@@ -77,7 +77,7 @@ static ol_status place_trial(ol_run *run, face_model *model, double *share, ol_e
   *share = stop_at_edge(run, &model->face);
   /* Projecting a point that is on a flat side would only lift its zeros by rounding. */
   if (!model->face.normal || model->face.bend != 0)
-    ol_run_project(run, run->trial.x);
+    ol_project(run->prox, run->trial.x, NULL);
   run->trial.evaluated = false;
   return ol_run_evaluate(run, &run->trial, err);
 }

@@ -18,7 +18,7 @@ typedef struct {
 static ol_status value_at(const ray *line, double distance, double *f, ol_error *err) {
   ol_run *run = line->run;
   ol_combine(run->n, 1, run->here.x, distance * line->scale, line->direction, run->trial.x);
-  ol_run_project(run, run->trial.x);
+  ol_project(run->prox, run->trial.x, NULL);
   OL_TRY(ol_run_value(run, run->trial.x, f, err));
   if (!isfinite(*f))
     *f = INFINITY;

@@ -25,8 +25,3 @@ void ol_draw_on_sphere(ol_run *run, double radius, double *v) {
   ol_rng_fill_normal(run->rng, run->n, v);
   ol_scale(run->n, radius / ol_norm(run->n, v), v, v);
 }
-
-void ol_run_project(const ol_run *run, double *x) {
-  if (run->prox && ol_prox_is_set(run->prox))
-    ol_project(run->prox, x, NULL);
-}

@@ -13,5 +13,3 @@ bool ol_iterate_is_finite(int64_t n, const ol_iterate *point);
 double ol_size_of_x(const ol_run *run);
 /* Writes a vector drawn uniformly from the sphere of this radius. */
 void ol_draw_on_sphere(ol_run *run, double radius, double *v);
-/* Projects x on the run's set, if it has one. */
-void ol_run_project(const ol_run *run, double *x);

@@ -57,7 +57,7 @@ static ol_status appraise(ol_run *run, ol_iterate *point, ol_error *err) {
   point->grad_norm = INFINITY;
   if (!ol_all_finite(run->n, point->x))
     return OL_OK;
-  ol_run_project(run, point->x);
+  ol_project(run->prox, point->x, NULL);
   OL_TRY(ol_run_evaluate(run, point, err));
   if (ol_iterate_is_finite(run->n, point))
     OL_TRY(ol_driver_measure(ol_driver_of(run), point, err));
@@ -84,7 +84,7 @@ static void differentiate(const ol_run *run, const ol_game *game, ol_shortcuts *
   double *aim = self->units, *landing = game->scratch, *kept = self->change;
   ol_combine(n, 1, at->x, -run->mapping_step, at->g, aim);
   ol_copy(n, aim, landing);
-  ol_run_project(run, landing);
+  ol_project(run->prox, landing, NULL);
   for (int64_t i = 0; i < n; i++) {
     double *row = self->hessian + i * n;
     ol_turn_to_field(run->problem, row);
