@@ -76,6 +76,18 @@ describe("ol.adversarial", function()
     end
   end)
 
+  it("is trained by variance reduction from the kink at 0", function()
+    for _, norm in ipairs { 2, math.huge } do
+      local plain = ol.problems.logistic(A, b, { l2 = 0.1 })
+      local robust = ol.adversarial(plain, { radius = 0.1, norm = norm })
+      local least = ol.minimize(robust, robust.x0).value
+      for _, batch in ipairs { 1, 4 } do
+        local r = ol.minimize(robust, robust.x0, { method = "svrg", batch = batch, epochs = 15 })
+        assert.is_true(r.value - least < 0.05 * (math.log(2) - least))
+      end
+    end
+  end)
+
   it("names what is wrong with its input", function()
     local plain = ol.problems.logistic(A, b)
     for message, arguments in pairs {

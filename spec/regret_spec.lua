@@ -24,6 +24,11 @@ describe("ol.regret", function()
     assert.all_near({ 0.75, { 0, 0.5, 1.25, 0.75 }, 0 }, { ol.regret(r, { comparator = 0 }) }, 0)
   end)
 
+  it("takes the runs of an experiment", function()
+    local e = ol.compare(stream, 0, { options }, { seeds = 2, workers = 2 })
+    assert.near(3.75, ol.regret(e.runs[2]), 1e-14)
+  end)
+
   it("is infinite if there is no best point", function()
     local r = ol.minimize(stream, 0, { method = "sgd", max_iter = 4 })
     assert.equal(math.huge, (ol.regret(r)))
@@ -52,10 +57,34 @@ describe("ol.regret", function()
     assert.all_near({ expected, draws:mean(1) }, { regret, best }, 1e-11)
   end)
 
+  for name, extra in pairs { plain = {}, recorded = { record = 1 } } do
+    it("follows a " .. name .. " run on a sampler with a state of its own", function()
+      local at, buffer = 0, ol.zeros(1)
+      local reader = ol.stochastic {
+        sample = function()
+          at = at + 1
+          buffer[1] = slopes[(at - 1) % 5 + 1] or 7
+          return extra.record and buffer:copy() or buffer
+        end,
+        loss = function(x, slope)
+          return slope[1] * x
+        end,
+      }
+      for key, value in pairs(options) do
+        extra[key] = value
+      end
+      for _ = 1, 2 do
+        at = 0
+        local r = ol.minimize(reader, 0, extra)
+        assert.all_near({ 3.75, { 1, -0.5, 3.25, 3.75 }, -1 }, { ol.regret(r) }, 1e-14)
+      end
+    end)
+  end
+
   it("refuses a run that it cannot follow", function()
-    local own = ol.rng(1)
+    local own, large = ol.rng(1), ol.zeros(1 << 21)
     local forgetful = linear_stream(function()
-      return own:normal()
+      return own:normal(), large
     end)
     assert.error_matches(function()
       ol.regret(ol.minimize(forgetful, 0, options))

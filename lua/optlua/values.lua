@@ -15,6 +15,25 @@ function M.is_finite(value)
   return type(value) == "number" and value - value == 0
 end
 
+---Compares tensors and plain tables by their contents. NaN is the same as itself.
+---@param a any
+---@param b any
+---@param depth? integer Tables that lie deeper than this count as the same. Default 8.
+---@return boolean
+function M.same(a, b, depth)
+  if M.is_tensor(a) and M.is_tensor(b) then
+    return M.same(a:shape(), b:shape()) and a:eq(b):astype("float64"):sum() == a:size()
+  elseif type(a) ~= "table" or type(b) ~= "table" then
+    return a == b or (a ~= a and b ~= b)
+  end
+  for key, field in pairs(depth == 0 and {} or a) do
+    if not M.same(field, b[key], (depth or 8) - 1) then
+      return false
+    end
+  end
+  return #a == #b
+end
+
 ---@param value any A vector, or a list of numbers.
 ---@param what string Names it in an error.
 ---@return number[]

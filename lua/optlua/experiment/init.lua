@@ -203,6 +203,8 @@ local function to_run(problem, outcome, run)
     result.inputs = nil
     if experiment.is_game(problem) then
       require("optlua.games.result").attach(result, problem, run.options)
+    elseif result.online then
+      setmetatable(result.online, { __index = { problem = problem, set = run.options.set } })
     end
   end
   result.options, result.label, result.seed = run.options, run.configuration.label, run.options.seed

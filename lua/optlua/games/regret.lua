@@ -1,6 +1,7 @@
 -- Online learning: how a run did beside the best fixed point in hindsight.
 local ol = require "optlua"
 local internal = require("optlua.core").internal
+local journals = require "optlua.sums.journal"
 local read_options = require "optlua.options"
 local replies = require "optlua.games.replies"
 
@@ -21,18 +22,24 @@ local function total_loss(loss, x, draws, first, last)
   return total
 end
 
----Draws again what the run saw. A `sample` with a state of its own would give other draws each time.
+---What the run saw. If that was too much to keep it is drawn again, which a `sample` with a state of
+---its own cannot do.
 ---@param result table
 ---@return table[]
 local function draws_of(result)
-  local online, totals, draws = result.online, {}, {}
+  local online, totals = result.online, {}
+  local draws = journals.read(online._journal, #online.losses * online.batch)
+  if draws then
+    return draws
+  end
   for i = 1, 2 do
     draws = online.problem:replay(online.seed, #online.losses, online.batch)
     totals[i] = total_loss(online.problem.loss, result.x, draws, 1, #draws)
   end
   if totals[1] ~= totals[2] and totals[1] == totals[1] then
     internal.fail(
-      "ol.regret must draw the run's samples again, but they came out different: "
+      "the run's draws were too large to keep, or were made in another process, and drawn again "
+        .. "they came out different: "
         .. "`sample` has to depend only on its arguments, rng and t"
     )
   end

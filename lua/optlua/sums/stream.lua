@@ -1,12 +1,15 @@
 -- Expectations and online streams.
 local arguments = require "optlua.arguments"
+local journals = require "optlua.sums.journal"
 local ol = require "optlua"
 local read_options = require "optlua.options"
+local values = require "optlua.values"
 local internal = require("optlua.core").internal
 
 -- The fixed sample has this many draws, unless they would hold more numbers than that.
 local FIXED_DRAWS, FIXED_NUMBERS = 1024, 1 << 22
 local LARGEST_BATCH = 1 << 22
+local REPEATED_DRAWS = 32
 
 ---@class optlua
 local M = {}
@@ -67,19 +70,43 @@ local function numbers_in(draw)
 end
 
 -- A recorded stream may end sooner: `sample` then returns nil or raises.
+local function try_draw(sample, rng, t, first)
+  local ok, draw = pcall(function()
+    return table.pack(sample(rng, t))
+  end)
+  return ok and (draw[1] ~= nil or first[1] == nil) and draw or nil
+end
+
+local function fixed_rng()
+  return ol.rng(0):split(1 << 62)
+end
+
 local function draw_fixed_sample(sample)
-  local rng = ol.rng(0):split(1 << 62)
+  local rng = fixed_rng()
   local draws = { table.pack(sample(rng, 1)) }
   for t = 2, math.min(FIXED_DRAWS, FIXED_NUMBERS // (numbers_in(draws[1]) + 1)) do
-    local ok, draw = pcall(function()
-      return table.pack(sample(rng, t))
-    end)
-    if not ok or (draw[1] == nil and draws[1][1] ~= nil) then
+    draws[t] = try_draw(sample, rng, t, draws[1])
+    if not draws[t] then
       break
     end
-    draws[t] = draw
   end
   return draws
+end
+
+-- A `sample` that answers the same arguments differently has a state of its own, which the fixed
+-- sample has moved on. Gives the draws that the run would then miss, the next one last.
+local function draws_taken(sample, fixed)
+  local rng, taken, differs = fixed_rng(), { table.unpack(fixed) }, false
+  for t = 1, math.min(#fixed, REPEATED_DRAWS) do
+    local again = try_draw(sample, rng, t, fixed[1])
+    taken[#taken + 1] = again
+    differs = differs or not values.same(again, fixed[t])
+  end
+  local reversed = {}
+  for i = 1, differs and #taken or 0 do
+    reversed[i] = taken[#taken + 1 - i]
+  end
+  return reversed
 end
 
 -- The oracle passes the recording's inputs, the other values, and a letter for each value of the
@@ -92,18 +119,18 @@ local function batch_loss_of(loss)
     if not letters then
       return mean_loss(loss, x, given[1])
     end
-    local values, input, other = {}, 0, #letters:gsub("v", "")
+    local drawn, input, other = {}, 0, #letters:gsub("v", "")
     for i = 1, #letters do
       local letter = letters:sub(i, i)
       if is_input[letter] then
         input = input + 1
-        values[i] = is_boxed[letter] and given[input][1] or given[input]
+        drawn[i] = is_boxed[letter] and given[input][1] or given[input]
       else
         other = other + 1
-        values[i] = given[other]
+        drawn[i] = given[other]
       end
     end
-    return loss(x, table.unpack(values, 1, #letters))
+    return loss(x, table.unpack(drawn, 1, #letters))
   end
 end
 
@@ -124,21 +151,31 @@ function M.stochastic(options)
     loss = { "function", required = true },
     expected = { "function" },
   })
-  local sample, loss, fixed = self.sample, self.loss, nil
-  function self._draw(rng, t, count)
+  local sample, loss, fixed, owed = self.sample, self.loss, nil, {}
+  function self._begin_run()
+    owed = {}
+    return journals.new()
+  end
+  function self._draw(rng, t, count, journal)
     if count > LARGEST_BATCH then
       internal.fail(("a stream's batch has at most %d draws, got %d"):format(LARGEST_BATCH, count))
     end
     local draws = {}
     for i = 1, count do
-      draws[i] = table.pack(sample(rng, t))
+      draws[i] = journal and table.remove(owed) or table.pack(sample(rng, t))
+    end
+    if journal then
+      journals.add(journal, t, draws)
     end
     return draws
   end
   self._batch_loss = batch_loss_of(loss)
   self._whole = self.expected
     or function(x)
-      fixed = fixed or draw_fixed_sample(sample)
+      if not fixed then
+        fixed = draw_fixed_sample(sample)
+        owed = draws_taken(sample, fixed)
+      end
       return mean_loss(loss, x, fixed)
     end
   return setmetatable(self, metatable)

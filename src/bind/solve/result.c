@@ -105,8 +105,7 @@ static void push_online(lua_State *L, const ol_driver *driver) {
   set_integer(L, "batch", ol_max(run->settings.batch, 1));
   lua_createtable(L, 0, 1);
   lua_createtable(L, 0, 2);
-  olb_push_stream(L, run->problem);
-  lua_setfield(L, -2, "problem");
+  olb_describe_stream(L, run->problem);
   olb_push_kept(L, (const olb_solver *)driver, "set");
   lua_setfield(L, -2, "set");
   lua_setfield(L, -2, "__index");

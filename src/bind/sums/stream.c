@@ -23,7 +23,7 @@ typedef struct {
 } stream;
 
 /* The oracle's first user value is a list of these, and then of the tensors that are shown. */
-enum { KEPT_PROBLEM = 1, KEPT_RNG, KEPT_LOSS, KEPT_TENSORS };
+enum { KEPT_PROBLEM = 1, KEPT_RNG, KEPT_JOURNAL, KEPT_LOSS, KEPT_TENSORS };
 
 static void push_kept(lua_State *L, const ol_problem *self) {
   olb_recall(L, self);
@@ -31,10 +31,13 @@ static void push_kept(lua_State *L, const ol_problem *self) {
   lua_remove(L, -2);
 }
 
-void olb_push_stream(lua_State *L, const ol_problem *self) {
+void olb_describe_stream(lua_State *L, const ol_problem *self) {
   push_kept(L, self);
   lua_rawgeti(L, -1, KEPT_PROBLEM);
-  lua_remove(L, -2);
+  lua_setfield(L, -3, "problem");
+  lua_rawgeti(L, -1, KEPT_JOURNAL);
+  lua_setfield(L, -3, "_journal");
+  lua_pop(L, 1);
 }
 
 void olb_push_draws(lua_State *L, ol_problem *self, const ol_batch *batch) {
@@ -47,7 +50,8 @@ void olb_push_draws(lua_State *L, ol_problem *self, const ol_batch *batch) {
   *lent = *batch->rng;
   lua_pushinteger(L, batch->step);
   lua_pushinteger(L, batch->rows.count);
-  lua_call(L, 3, 1);
+  lua_rawgeti(L, kept, KEPT_JOURNAL);
+  lua_call(L, 4, 1);
   *batch->rng = *lent;
   lua_replace(L, kept);
   lua_settop(L, kept);
@@ -186,6 +190,9 @@ static int l_stream_oracle(lua_State *L) {
   lua_rawseti(L, -2, KEPT_PROBLEM);
   olb_push_rng(L, ol_rng_seeded(0));
   lua_rawseti(L, -2, KEPT_RNG);
+  lua_getfield(L, PROBLEM, "_begin_run");
+  lua_call(L, 0, 1);
+  lua_rawseti(L, -2, KEPT_JOURNAL);
   lua_setiuservalue(L, ORACLE, OLB_ORACLE_PROBLEM);
   if (exact)
     olb_prepare_recorded(L, &self->whole, olb_push_flat_start(L, X, LAYOUT));

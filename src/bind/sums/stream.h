@@ -8,5 +8,5 @@
 void olb_push_draws(lua_State *L, ol_problem *self, const ol_batch *batch);
 /* As ol_select_batch, for the draws at `index`. `count` gets their number. */
 ol_problem *olb_select_draws(lua_State *L, ol_problem *problem, int index, int64_t *count);
-/* Pushes the stream as the user made it. */
-void olb_push_stream(lua_State *L, const ol_problem *self);
+/* Gives the table on top of the stack the stream's `problem` and the `_journal` of its draws. */
+void olb_describe_stream(lua_State *L, const ol_problem *self);

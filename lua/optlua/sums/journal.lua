@@ -1,0 +1,82 @@
+-- What one run drew from a stream. A `sample` with a state of its own, such as a counter or a file,
+-- cannot be asked again, so the draws are kept while they take little room.
+local values = require "optlua.values"
+
+local M = {}
+
+-- In Lua values, of 16 bytes each.
+local ROOM, OBJECT_ROOM, DEEPEST = 1 << 21, 16, 8
+
+---@class optlua.sums.Journal
+---@field entries? table Each draw's count of values, and then these. Dropped once incomplete.
+---@field length integer Of `entries`.
+---@field steps integer
+---@field room number
+
+---@return optlua.sums.Journal
+function M.new()
+  return { entries = {}, length = 0, steps = 0, room = ROOM }
+end
+
+---A copy that the sampler's later writes leave alone. Running out of room spoils the journal.
+local function kept(journal, value, depth)
+  local kind = type(value)
+  if values.is_tensor(value) then
+    journal.room = journal.room - OBJECT_ROOM - value:size() / 2
+    return journal.room >= 0 and value:copy()
+  elseif kind == "table" and not getmetatable(value) and depth < DEEPEST then
+    local copy = {}
+    journal.room = journal.room - OBJECT_ROOM
+    for key, field in pairs(value) do
+      journal.room = journal.room - 2
+      copy[key] = journal.room >= 0 and kept(journal, field, depth + 1)
+    end
+    return copy
+  elseif kind == "string" then
+    journal.room = journal.room - #value / 16
+  elseif kind == "userdata" and (getmetatable(value) or {}).__name == "sparse matrix" then
+    journal.room = journal.room - OBJECT_ROOM - value:nnz() - value:shape()[1]
+  elseif kind ~= "number" and kind ~= "boolean" and kind ~= "nil" then
+    journal.room = -1
+  end
+  return value
+end
+
+---@param journal optlua.sums.Journal
+---@param step integer
+---@param draws table[] All of that step's.
+function M.add(journal, step, draws)
+  local entries, length = journal.entries, journal.length
+  if not entries then
+    return
+  end
+  for _, draw in ipairs(draws) do
+    entries[length + 1] = draw.n
+    for i = 1, draw.n do
+      entries[length + 1 + i] = kept(journal, draw[i], 0)
+    end
+    length = length + 1 + draw.n
+  end
+  journal.room = journal.room - (length - journal.length)
+  journal.length, journal.steps = length, journal.steps + 1
+  if journal.room < 0 or step ~= journal.steps then
+    journal.entries = nil
+  end
+end
+
+---@param journal? optlua.sums.Journal
+---@param count integer
+---@return table[]? draws The first `count`, if they were kept.
+function M.read(journal, count)
+  local entries, draws, at = journal and journal.entries, {}, 1
+  for i = 1, count do
+    if not (entries and entries[at]) then
+      return nil
+    end
+    draws[i] = table.pack(table.unpack(entries, at + 1, at + entries[at]))
+    at = at + 1 + entries[at]
+  end
+  return draws
+end
+
+return M
