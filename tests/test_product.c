@@ -46,10 +46,10 @@ static void check(ol_dtype dtype, int flags, int64_t m, int64_t n, int64_t k) {
 
 static void matches_the_definition(void **state) {
   (void)state;
-  static const int64_t sizes[][3] = {{0, 3, 2},     {3, 0, 2},     {3, 2, 0},     {1, 1, 0},
-                                     {1, 1, 9},     {1, 5, 1},     {5, 1, 4},     {4, 3, 1},
-                                     {333, 1, 301}, {1, 333, 301}, {1, 7, 12000}, {97, 65, 99},
-                                     {65, 97, 99},  {9, 9, 7000}};
+  static const int64_t sizes[][3] = {
+      {0, 3, 2},    {3, 0, 2},    {3, 2, 0},     {1, 1, 0},     {1, 1, 9},     {1, 5, 1},
+      {5, 1, 4},    {4, 3, 1},    {333, 1, 301}, {1, 333, 301}, {1, 7, 12000}, {97, 65, 99},
+      {65, 97, 99}, {9, 9, 7000}, {8, 64, 3},    {23, 128, 70}, {131, 64, 99}};
   ol_set_threads(3);
   for (int s = 0; s < OL_COUNT(sizes); s++)
     for (int flags = 0; flags < 8; flags++) {

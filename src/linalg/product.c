@@ -2,6 +2,7 @@
 
 #include "core/memory.h"
 #include "core/threads.h"
+#include "kernels/panel_product.h"
 #include "linalg/matrix_vector.h"
 
 #include <cblas.h>
@@ -74,7 +75,20 @@ static void add_matrix_vector(const product *p, operand matrix, int64_t count, c
                 (const double *)x, (int)x_step, 1, (double *)p->c, (int)c_step);
 }
 
+static bool multiply_by_panel(const product *p) {
+  enum { MOST_PANEL_BYTES = 1 << 19 };
+  const ol_panel_table *kernels = ol_panel_kernels(p->single ? OL_FLOAT32 : OL_FLOAT64);
+  if (!kernels->width || p->n % kernels->width != 0 || p->b.transposed ||
+      p->k * p->b.down * p->item > MOST_PANEL_BYTES)
+    return false;
+  kernels->multiply(&(ol_panel_product){p->m, p->n, p->k, p->a.data, p->a.down, p->a.across,
+                                        p->b.data, p->b.down, p->c, p->ldc, p->accumulate});
+  return true;
+}
+
 static void multiply_matrices(const product *p) {
+  if (multiply_by_panel(p))
+    return;
   int m = (int)p->m, n = (int)p->n, k = (int)p->k, ldc = (int)p->ldc;
   int lda = leading(&p->a, m, k), ldb = leading(&p->b, k, n);
   if (p->single)

@@ -4,18 +4,6 @@
 /* A block of sums fills three quarters of the vector registers. */
 enum { ROWS = VECTOR_BYTES / 8, VECTORS = 3, CACHE_LINE = 64 };
 
-static inline lanes multiply_add(lanes a, element b, lanes sum) {
-#ifdef __FMA__
-  lanes result;
-#pragma omp simd
-  for (int i = 0; i < LANES; i++)
-    result[i] = fma(a[i], b, sum[i]);
-  return result;
-#else
-  return sum + a * b;
-#endif
-}
-
 static inline __attribute__((always_inline)) const char *add_block(const ol_gram_update *update,
                                                                    int64_t row, int64_t column,
                                                                    int vectors, const char *next) {
