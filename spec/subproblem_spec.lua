@@ -124,3 +124,33 @@ for _, name in ipairs { "trust_region_step", "cubic_step" } do
     end)
   end)
 end
+
+describe("an ill-conditioned Hessian, known by its products", function()
+  local n = 5200
+  local curvatures = 1e5 ^ ol.linspace(-1, 0, n)
+
+  it("gives Newton's step, within the products that conjugate gradients need", function()
+    local result = ol.trust_region_step(function(v)
+      return curvatures * v
+    end, -curvatures, 1e3, { max_products = 12000 })
+    assert.all_near(ol.ones(n), result.step, 1e-6)
+  end)
+
+  it("lets newton solve a quadratic in a few steps", function()
+    local r = ol.minimize(function(x)
+      return (curvatures * (x - 1) ^ 2):sum()
+    end, ol.zeros(n), { method = "newton", max_iter = 5 })
+    assert.all_near(ol.ones(n), r.x, 1e-10)
+    assert.equal("minimum", r.point.kind)
+  end)
+
+  it("does not hide one slightly negative eigenvalue", function()
+    local bent = curvatures:copy()
+    bent[17] = -1e-6
+    local point = ol.classify(function(x)
+      return (bent * x ^ 2):sum() / 2
+    end, ol.zeros(n))
+    assert.equal("saddle", point.kind)
+    assert.near(-1e-6, point.lambda_min, 1e-8)
+  end)
+end)

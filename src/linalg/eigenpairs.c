@@ -8,11 +8,15 @@
 #include "linalg/eigenpairs.h"
 
 #include "kernels/vector.h"
+#include "linalg/conjugate.h"
 
 #include <math.h>
 
 /* The steps that a start gets before small residuals are believed. */
 enum { LEAST_STEPS = 12 };
+/* The steps after which a search against a floor turns to conjugate gradients, if it may take
+ * several times as many. */
+enum { LONG_SEARCH = 400 };
 static const double PHANTOM_LIMIT = 1e4;
 
 typedef struct {
@@ -92,6 +96,25 @@ static bool should_look(const hunt *h) {
          h->steps % ol_min(every, LEAST_STEPS) == 0;
 }
 
+static bool is_long_search(const hunt *h) {
+  return h->watching && h->wanted == 1 && h->steps >= LONG_SEARCH &&
+         h->last_product - h->lanczos->products >= 4 * h->steps;
+}
+
+/* Conjugate gradients from a new start make the phantom's test at a fraction of its cost. Either
+ * way, they leave a vector that is rich in the lowest eigenvectors, to go on from. */
+static ol_status test_level(hunt *h, ol_error *err) {
+  ol_lanczos *lanczos = h->lanczos;
+  lanczos->count = 0;
+  start(h);
+  ol_conjugate_request request = {.shift = -h->level,
+                                  .reduction = h->phantom[0] / PHANTOM_LIMIT,
+                                  .longest = INFINITY,
+                                  .max_products = h->last_product - lanczos->products};
+  h->watching = false;
+  return ol_conjugate_gradients(lanczos, &request, &h->clear, err);
+}
+
 /* Runs until the wanted pairs converge, the level is cleared or the products run out. */
 static ol_status pursue(hunt *h, ol_error *err) {
   ol_lanczos *lanczos = h->lanczos;
@@ -109,11 +132,13 @@ static ol_status pursue(hunt *h, ol_error *err) {
     outcome->highest = fmax(outcome->highest, lanczos->values[lanczos->count - 1]);
     if (lanczos->count > h->below && lanczos->values[h->below] <= h->level)
       h->watching = false;
-    h->clear = phantom_is_large(h) || (h->watching && !lanczos->has_next);
+    h->clear = h->clear || phantom_is_large(h) || (h->watching && !lanczos->has_next);
     outcome->settled = h->clear || has_converged(h) || lanczos->count == lanczos->matrix.size;
     if (outcome->settled || lanczos->products >= h->last_product)
       return OL_OK;
-    if (lanczos->count == lanczos->capacity)
+    if (is_long_search(h))
+      OL_TRY(test_level(h, err));
+    else if (lanczos->count == lanczos->capacity)
       shrink(h, h->wanted + (lanczos->capacity - h->wanted) * 2 / 5);
   }
 }
@@ -142,6 +167,7 @@ static ol_status find_copies(hunt *h, ol_error *err) {
     lanczos->has_next = false;
     h->wanted = count + 1;
     h->watching = true;
+    h->clear = false;
     OL_TRY(pursue(h, err));
     if (before - sum_of_values(lanczos, count) <= slack)
       break;

@@ -1,10 +1,12 @@
 /* Solves the subproblem exactly on a Lanczos basis that starts at g (Gould et al., 1999). A full
  * basis shrinks to the step, the step before it and the softest Ritz vectors, and grows again from
- * the residual. Such a basis never sees an eigenvector that g has no part in, so a search from a
- * random vector then looks for curvature below -lambda, and what it finds joins the basis. */
+ * the residual, or from the correction that conjugate gradients make of it. Such a basis never sees
+ * an eigenvector that g has no part in, so a search from a random vector then looks for curvature
+ * below -lambda, and what it finds joins the basis. */
 #include "linalg/krylov_step.h"
 
 #include "kernels/vector.h"
+#include "linalg/conjugate.h"
 #include "linalg/eigenpairs.h"
 
 #include <math.h>
@@ -146,7 +148,28 @@ static ol_status measure_residual(task *t, double *norm, ol_error *err) {
   return OL_OK;
 }
 
-/* Makes (H + lambda I) s = -g hold. */
+/* Takes in the correction that the next vector, the residual, calls for at the present lambda. */
+static ol_status correct(task *t, double residual, ol_error *err) {
+  ol_lanczos *lanczos = t->lanczos;
+  double lambda = t->step->lambda,
+         reach = t->restraint.sigma > 0 ? t->step->norm : t->restraint.radius;
+  /* On the boundary, the correction will change lambda, so it need not be exact. */
+  ol_conjugate_request request = {
+      .shift = lambda,
+      .reduction = fmax(residual_allowed(t) / residual / 2, lambda > 0 ? 1e-3 : 0),
+      .longest = 2 * reach / residual,
+      .max_products = t->products_left - 1};
+  int64_t before = lanczos->products;
+  bool solved;
+  OL_TRY(ol_conjugate_gradients(lanczos, &request, &solved, err));
+  t->products_left -= lanczos->products - before;
+  if (lanczos->has_next)
+    OL_TRY(extend(t, err));
+  return solve_projected(t, err);
+}
+
+/* Makes (H + lambda I) s = -g hold. Corrections serve an ill-conditioned H, and take turns with
+ * Lanczos sequences, which serve the hard case. */
 static ol_status converge(task *t, ol_error *err) {
   ol_krylov_solver *solver = t->solver;
   ol_lanczos *lanczos = t->lanczos;
@@ -154,7 +177,7 @@ static ol_status converge(task *t, ol_error *err) {
     OL_TRY(solve_projected(t, err));
   if (!solver->plain || lanczos->count == 0 || chain_residual(t) > residual_allowed(t))
     OL_TRY(grow(t, err));
-  for (;;) {
+  for (int64_t turn = 0;; turn++) {
     ol_lanczos_combine(lanczos, solver->y, t->s);
     double residual = chain_residual(t);
     if (!solver->plain)
@@ -169,7 +192,8 @@ static ol_status converge(task *t, ol_error *err) {
       t->step->converged = true;
       return solve_projected(t, err);
     }
-    OL_TRY(grow(t, err));
+    bool has_room = lanczos->count < lanczos->capacity;
+    OL_TRY(turn % 2 == 1 && has_room ? correct(t, residual, err) : grow(t, err));
   }
 }
 

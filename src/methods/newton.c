@@ -2,6 +2,7 @@
  * saddles and maxima attract it. Without `lr` it backtracks where the matrix is positive definite.
  */
 #include "kernels/vector.h"
+#include "linalg/conjugate.h"
 #include "methods/parts/eigenbasis.h"
 #include "methods/parts/model.h"
 #include "solve/line_search.h"
@@ -28,6 +29,22 @@ static ol_status start(ol_run *run, void *self, ol_error *err) {
   return ol_eigenbasis_start(run, &method->basis, memory, err);
 }
 
+/* A short Krylov space misses most of an ill-conditioned step, so it gets this one as well. */
+static ol_status try_conjugate_gradients(ol_run *run, newton *method, bool *solved, ol_error *err) {
+  ol_lanczos *lanczos = &method->basis.lanczos;
+  ol_operator hessian = ol_hessian_operator(run);
+  ol_conjugate_request request = {.shift = method->damping,
+                                  .reduction = sqrt(ol_hessian_epsilon(run->problem)),
+                                  .longest = INFINITY,
+                                  .max_products = ol_default_products(run->n)};
+  ol_lanczos_reset(lanczos, &hessian);
+  if (!ol_lanczos_offer(lanczos, run->here.g))
+    return OL_OK;
+  ol_status status = ol_conjugate_gradients(lanczos, &request, solved, err);
+  ol_copy(run->n, lanczos->basis, method->direction);
+  return status == OL_NUMERIC ? OL_OK : status; /* the basis will meet the same, and report it */
+}
+
 static ol_status find_direction(ol_run *run, newton *method, bool *convex, ol_error *err) {
   int64_t n = run->n;
   ol_eigenbasis *basis = &method->basis;
@@ -40,7 +57,10 @@ static ol_status find_direction(ol_run *run, newton *method, bool *convex, ol_er
       return OL_OK;
     }
   }
-  OL_TRY(ol_eigenbasis_update(run, basis, NULL, err));
+  bool solved = false;
+  if (!basis->vectors && method->memory < n)
+    OL_TRY(try_conjugate_gradients(run, method, &solved, err));
+  OL_TRY(ol_eigenbasis_update(run, basis, solved ? method->direction : NULL, err));
   if (run->outcome == OL_RUNNING) {
     ol_eigenbasis_step(run, basis, method->damping, false, method->direction);
     *convex = basis->values[0] + method->damping > 0;

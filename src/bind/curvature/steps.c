@@ -123,7 +123,7 @@ static ol_step find_step(lua_State *L, step_call *call, const double *g, step_op
   if (by_products && n > ALWAYS_DENSE) {
     bool can_fall_back = options.max_products == 0 && n <= LARGEST_DENSE;
     if (can_fall_back)
-      options.max_products = 2 * n;
+      options.max_products = ol_max(2 * n, n * n / 400);
     set_operator(L, call, g, options);
     ol_step step = take_step(L, call, cubic, s);
     if (step.converged)
