@@ -221,3 +221,43 @@ describe("a checkpoint of format version 1", function()
     assert.all_near({ -2, 4 }, optimizer:step({ 0, 0 }, { 0, 0 }), 0)
   end)
 end)
+
+describe("a checkpoint under an lr function", function()
+  local function options(c)
+    local lr = ol.schedule.warmup(3, function(t)
+      return c / t
+    end)
+    return { method = "adam", lr = lr }
+  end
+
+  it("resumes a solver only with the same steps", function()
+    local path, first = support.temp_path ".npz", ol.solver(problem, start, options(0.1))
+    first:step(5)
+    first:save(path)
+    ol.solver(problem, start, options(0.1)):restore(path):save(path)
+    assert.error_matches(function()
+      ol.solver(problem, start, options(0.2)):restore(path)
+    end, "lr function gave 0.02 at iteration 5, and this one gives 0.04")
+  end)
+
+  it("resumes an optimizer only with the same steps", function()
+    local path, first = support.temp_path ".npz", ol.optimizer(options(0.1))
+    first:step(ol.ones(2), ol.ones(2))
+    first:save(path)
+    ol.optimizer(options(0.1)):restore(path)
+    assert.error_matches(function()
+      ol.optimizer(options(0.2)):restore(path)
+    end, "lr function")
+  end)
+end)
+
+describe("a save", function()
+  it("removes the draft that a killed one left", function()
+    local path = support.temp_path ".npz"
+    local draft = path:gsub("[^/]+$", ".%0.optlua-0.tmp")
+    assert(io.open(draft, "w")):close()
+    ol.solver(problem, start):save(path)
+    assert.is_nil((io.open(draft)))
+    ol.solver(problem, start):restore(path)
+  end)
+end)

@@ -4,9 +4,11 @@
 #include "io/input.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -27,19 +29,44 @@ static ol_status write_and_close(FILE *file, ol_writer *writer, const void *cont
   return status;
 }
 
-/* Creates a file in the folder of `path`, so that a rename can put it in place. */
-static FILE *create_beside(const char *path, char name[PATH_MAX]) {
+/* A writer holds a lock on its draft until that has been renamed or removed. */
+static bool lock_draft(int descriptor, const char *name) {
+  struct stat opened, named;
+  errno = 0;
+  return flock(descriptor, LOCK_EX | LOCK_NB) == 0 && fstat(descriptor, &opened) == 0 &&
+         lstat(name, &named) == 0 && opened.st_ino == named.st_ino;
+}
+
+static void remove_if_abandoned(const char *name) {
+  int descriptor = open(name, O_WRONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+  if (descriptor < 0)
+    return;
+  if (lock_draft(descriptor, name))
+    unlink(name);
+  close(descriptor);
+}
+
+/* Creates a file in the folder of `path`, so that a rename can put it in place. Its name follows
+ * from the path, so the next save finds what a killed one left. Gives its descriptor, or -1. */
+static int create_beside(const char *path, char name[PATH_MAX]) {
   const char *slash = strrchr(path, '/');
   int folder_length = slash ? (int)(slash - path) + 1 : 0;
   for (unsigned attempt = 0;; attempt++) {
-    if (snprintf(name, PATH_MAX, "%.*s.optlua-%ld-%u.tmp", folder_length, path, (long)getpid(),
-                 attempt) >= PATH_MAX) {
+    if (snprintf(name, PATH_MAX, "%.*s.%.200s.optlua-%u.tmp", folder_length, path,
+                 path + folder_length, attempt) >= PATH_MAX) {
       errno = ENAMETOOLONG;
-      return NULL;
+      return -1;
     }
-    FILE *file = fopen(name, "wbxe");
-    if (file || errno != EEXIST)
-      return file;
+    remove_if_abandoned(name);
+    int descriptor = open(name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, DEFFILEMODE);
+    if (descriptor < 0 && errno != EEXIST)
+      return -1;
+    if (descriptor < 0)
+      continue;
+    /* Where the file system has no locks, nobody can take the draft for abandoned either. */
+    if (lock_draft(descriptor, name) || errno == ENOLCK || errno == ENOSYS || errno == EOPNOTSUPP)
+      return descriptor;
+    close(descriptor);
   }
 }
 
@@ -54,16 +81,18 @@ static ol_status replace(const char *path, ol_writer *writer, const void *conten
   if (exists && (access(path, W_OK) != 0 || !realpath(path, resolved)))
     return system_failure(err);
   const char *target = exists ? resolved : path;
-  FILE *file = create_beside(target, draft);
-  if (!file)
+  int locked = create_beside(target, draft);
+  if (locked < 0)
     return system_failure(err);
   if (exists)
-    fchmod(fileno(file), old.st_mode & ACCESSPERMS); /* some file systems have no modes */
-  ol_status status = write_and_close(file, writer, content, err);
+    fchmod(locked, old.st_mode & ACCESSPERMS); /* some file systems have no modes */
+  FILE *file = fdopen(fcntl(locked, F_DUPFD_CLOEXEC, 0), "wb");
+  ol_status status = file ? write_and_close(file, writer, content, err) : system_failure(err);
   if (status == OL_OK && rename(draft, target) != 0)
     status = system_failure(err);
   if (status != OL_OK)
     unlink(draft);
+  close(locked);
   return status;
 }
 

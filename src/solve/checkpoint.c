@@ -1,12 +1,13 @@
 #include "solve/checkpoint.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdio.h>
 #include <string.h>
 
 enum { FORMAT_VERSION = 1, LONGEST_NAME = 200 };
 
-static const char FACT[] = "fact.";
+static const char FACT[] = "fact.", LAST_LR[] = "last_lr";
 
 static size_t bytes_of(const ol_tensor *t) {
   return (size_t)ol_tensor_size(t) * ol_dtype_size(ol_tensor_dtype(t));
@@ -83,6 +84,12 @@ static uint64_t digest_prox(const ol_prox *prox) {
   return prox->weights ? digest_of(digest, prox->weights, weights * sizeof(double)) : digest;
 }
 
+static const ol_schedule *function_in(const ol_schedule *lr) {
+  while (lr && lr->form != OL_SCHEDULE_FUNCTION)
+    lr = lr->inner;
+  return lr;
+}
+
 ol_status ol_checkpoint_begin(ol_bundle *bundle, const char *kind, const ol_method *method,
                               const void *self, const ol_schedule *lr, const ol_prox *prox,
                               ol_error *err) {
@@ -92,6 +99,9 @@ ol_status ol_checkpoint_begin(ol_bundle *bundle, const char *kind, const ol_meth
   OL_TRY(ol_checkpoint_add_text(bundle, "kind of object", kind, err));
   OL_TRY(ol_checkpoint_add_text(bundle, "method", method->name, err));
   OL_TRY(add_fact(bundle, "lr", OL_INT64, 1, &digests[0], err));
+  if (function_in(lr))
+    OL_TRY(ol_bundle_add_data(bundle, LAST_LR, OL_FLOAT64, OL_VECTOR_SHAPE(2),
+                              function_in(lr)->last_answer, err));
   OL_TRY(add_fact(bundle, "prox or set", OL_INT64, 1, &digests[1], err));
   return add_options(bundle, method->options, self, err);
 }
@@ -127,8 +137,27 @@ ol_status ol_checkpoint_find(const ol_bundle *bundle, const char *path, const ch
                  t ? "has another type or size" : "is missing");
 }
 
-ol_status ol_checkpoint_load(const char *path, const ol_bundle *expected, ol_bundle *bundle,
-                             ol_error *err) {
+/* A function is known by the last step length that it gave. */
+static ol_status check_lr_function(const ol_bundle *bundle, const char *path, const ol_schedule *lr,
+                                   ol_error *err) {
+  if (!lr || !ol_bundle_find(bundle, LAST_LR))
+    return OL_OK;
+  const ol_tensor *entry;
+  OL_TRY(ol_checkpoint_find(bundle, path, LAST_LR, OL_FLOAT64, 2, &entry, err));
+  const double *then = ol_tensor_data(entry);
+  double now = then[1];
+  if (then[0] >= 1 && then[0] < 0x1p62)
+    OL_TRY(ol_schedule_at(lr, (int64_t)then[0], &now, err));
+  if (fabs(now - then[1]) <= 1e-12 * now) /* another machine may round otherwise */
+    return OL_OK;
+  return ol_fail(err, OL_INVALID,
+                 "the checkpoint %s is of another run: its lr function gave %.10g at iteration "
+                 "%.0f, and this one gives %.10g",
+                 path, then[1], then[0], now);
+}
+
+ol_status ol_checkpoint_load(const char *path, const ol_bundle *expected, const ol_schedule *lr,
+                             ol_bundle *bundle, ol_error *err) {
   OL_TRY(ol_npz_load(path, bundle, err));
   const ol_tensor *found;
   OL_TRY(ol_checkpoint_find(bundle, path, "format_version", OL_INT64, 1, &found, err));
@@ -150,7 +179,7 @@ ol_status ol_checkpoint_load(const char *path, const ol_bundle *expected, ol_bun
                      "it or name another file",
                      path, fact->name + strlen(FACT));
   }
-  return OL_OK;
+  return check_lr_function(bundle, path, function_in(lr), err);
 }
 
 /* The zip's checksums catch damage. The digest catches edits, for state holds positions in arrays.

@@ -15,9 +15,10 @@ ol_status ol_checkpoint_add_text(ol_bundle *bundle, const char *name, const char
                                  ol_error *err);
 ol_status ol_checkpoint_add_state(ol_bundle *bundle, const ol_state *state, ol_error *err);
 
-/* Loads a file, and fails unless it is a checkpoint with the facts of `expected`. */
-ol_status ol_checkpoint_load(const char *path, const ol_bundle *expected, ol_bundle *bundle,
-                             ol_error *err);
+/* Loads a file, and fails unless it is a checkpoint with the facts of `expected`. It may call the
+ * function in `lr`. */
+ol_status ol_checkpoint_load(const char *path, const ol_bundle *expected, const ol_schedule *lr,
+                             ol_bundle *bundle, ol_error *err);
 /* A dense entry with `count` items, or any number if that is negative. */
 ol_status ol_checkpoint_find(const ol_bundle *bundle, const char *path, const char *name,
                              ol_dtype dtype, int64_t count, const ol_tensor **found, ol_error *err);

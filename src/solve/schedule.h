@@ -21,6 +21,7 @@ typedef struct ol_schedule {
   int64_t steps;
   const struct ol_schedule *inner; /* what a warm-up leads into */
   ol_status (*function)(const struct ol_schedule *self, int64_t t, double *lr, ol_error *err);
+  double *last_answer; /* of `function`: the iteration, or 0 before any, and its step length */
 } ol_schedule;
 
 ol_status ol_schedule_at(const ol_schedule *schedule, int64_t t, double *lr, ol_error *err);

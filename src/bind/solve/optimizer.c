@@ -231,12 +231,15 @@ static int l_restore(lua_State *L) {
   ol_bundle *bundle = olb_push_bundle(L);
   const ol_tensor *entry;
   ol_error err;
-  olb_check(L, ol_checkpoint_load(path, expected, bundle, &err), &err);
+  olb_enter(L);
+  self->busy = true;
+  ol_status status = ol_checkpoint_load(path, expected, self->lr, bundle, &err);
+  self->busy = false;
+  olb_check(L, status, &err);
   olb_check(L, ol_checkpoint_find(bundle, path, "point", OL_INT64, 2, &entry, &err), &err);
   const int64_t *point = ol_tensor_data(entry);
   ol_dtype dtype = point[1] == OL_FLOAT32 ? OL_FLOAT32 : OL_FLOAT64;
   progress *fresh = NULL;
-  ol_status status = OL_OK;
   if (point[0] > 0 && self->layout)
     check_fit(L, self, point[0], dtype, self->layout);
   if (point[0] > 0 && (status = start_progress(self, point[0], dtype, &fresh, &err)) == OL_OK)

@@ -84,12 +84,16 @@ void olb_restore_solver(lua_State *L, olb_solver *solver, const char *path) {
   const ol_bundle *expected = push_description(L, solver);
   ol_bundle *bundle = olb_push_bundle(L);
   ol_error err;
-  olb_check(L, ol_checkpoint_load(path, expected, bundle, &err), &err);
+  olb_enter(L);
+  solver->activity = OLB_BUSY;
+  ol_status status = ol_checkpoint_load(path, expected, solver->driver.requests.lr, bundle, &err);
+  solver->activity = OLB_IDLE;
+  olb_check(L, status, &err);
   if (solver->user_defined)
     push_user_state(L, bundle);
   olb_enter(L);
   solver->activity = OLB_BUSY;
-  ol_status status = ol_driver_restore(&solver->driver, bundle, path, &err);
+  status = ol_driver_restore(&solver->driver, bundle, path, &err);
   solver->activity = OLB_IDLE;
   olb_check(L, status, &err);
   if (solver->user_defined)

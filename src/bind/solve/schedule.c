@@ -12,6 +12,7 @@ enum { DEEPEST_WARMUP = 100 };
 typedef struct {
   ol_schedule core;
   olb_context *context;
+  double last_answer[2];
 } schedule;
 
 static const olb_class schedule_class;
@@ -40,13 +41,15 @@ static int ask_function(lua_State *L) {
 static ol_status call_function(const ol_schedule *self, int64_t t, double *lr, ol_error *err) {
   question asked = {self, t, 0};
   OL_TRY(olb_call(((const schedule *)self)->context, ask_function, &asked, err));
-  *lr = asked.lr;
+  self->last_answer[0] = (double)t;
+  self->last_answer[1] = *lr = asked.lr;
   return OL_OK;
 }
 
 static ol_schedule *push_schedule(lua_State *L, ol_schedule core) {
   schedule *made = olb_push_object(L, &schedule_class);
-  *made = (schedule){core, olb_context_of(L)};
+  *made = (schedule){.core = core, .context = olb_context_of(L)};
+  made->core.last_answer = made->last_answer;
   return &made->core;
 }
 
