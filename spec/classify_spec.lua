@@ -216,15 +216,21 @@ describe("classify", function()
     end
   end)
 
-  it("gives no verdict on derivatives that are not finite", function()
-    for _, matrix_free in ipairs { false, true } do
-      local point = ol.classify(function(x)
-        return (x ^ 1.5):sum()
-      end, { 0, 0 }, { matrix_free = matrix_free })
-      assert.same({ "degenerate", false }, { point.kind, point.second_order })
-      assert.matches("the Hessian is not finite", tostring(point))
+  it("refuses derivatives that are not finite, where a run's result has a note", function()
+    local function cusp(x)
+      return (x ^ 1.5):sum()
     end
-    assert.matches("value is not finite", ol.classify(ol.log, -1).note)
+    for _, matrix_free in ipairs { false, true } do
+      assert.error_matches(function()
+        ol.classify(cusp, { 0, 0 }, { matrix_free = matrix_free })
+      end, "the Hessian is not finite")
+    end
+    assert.error_matches(function()
+      ol.classify(ol.log, -1)
+    end, "value is not finite")
+    local point = assert(ol.minimize(cusp, { 0, 0 }, { method = "gd" }).point)
+    assert.same({ "degenerate", false }, { point.kind, point.second_order })
+    assert.matches("the Hessian is not finite", tostring(point))
   end)
 
   it("refuses misuse", function()

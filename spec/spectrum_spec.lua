@@ -119,6 +119,13 @@ describe("spectral_density", function()
     assert.all_near(density.nodes:sort(), density.nodes, 0)
   end)
 
+  it("is exact on a small problem", function()
+    local density = ol.spectral_density(quadratic(ol.tensor { { 1, 2 }, { 2, 1 } }))
+    assert.all_near({ -1, 3 }, density.nodes, 1e-14)
+    assert.all_near({ 0.5, 0.5 }, density.weights, 0)
+    assert.near(2, density.trace, 1e-14)
+  end)
+
   it("matches the moments of a dense matrix", function()
     local A = ol.rng(2):normal { 300, 300 }
     local H = (A + A:transpose()) / 30 + ol.eye(300)

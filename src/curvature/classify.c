@@ -91,6 +91,7 @@ static ol_status judge(ol_site *site, const ol_classify_options *options, ol_cla
   out->grad_norm = site->grad_norm;
   if (isnan(site->grad_norm)) {
     out->note = isfinite(site->value) ? "the gradient is not finite" : "the value is not finite";
+    out->not_finite = true;
     return OL_OK;
   }
   out->free_count = site->size;

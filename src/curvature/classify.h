@@ -43,6 +43,7 @@ typedef struct {
   double *direction; /* downhill, of unit length, with an entry for each unknown */
   double *eigenvalues;
   const char *note; /* why there is no verdict, if something stood in the way */
+  bool not_finite;  /* what stood in the way is a value or derivative that is not finite */
   ol_pool memory;
 } ol_classification;
 

@@ -342,6 +342,7 @@ static ol_status run(study *s, const ol_classify_options *options, ol_survey *su
   OL_TRY(ol_hessian(site->problem, site->x, s->hessian, err));
   if (!ol_all_finite(s->n * s->n, s->hessian)) {
     out->note = "the Hessian is not finite";
+    out->not_finite = true;
     return OL_OK;
   }
   OL_TRY(ol_site_measure_noise(site, err));

@@ -6,6 +6,9 @@
 #include <math.h>
 #include <stdlib.h>
 
+/* Up to this size, all the eigenvalues cost less than an estimate. */
+enum { EXACT_LIMIT = 200 };
+
 typedef struct {
   double node, weight;
 } sample;
@@ -62,12 +65,24 @@ static ol_status sample_spectrum(ol_site *site, const ol_density_options *option
   return OL_OK;
 }
 
+static ol_status weigh_eigenvalues(ol_site *site, ol_density *out, ol_error *err) {
+  ol_spectrum all;
+  OL_TRY(ol_compute_spectrum(site, &(ol_spectrum_options){.k = -1}, &all, err));
+  double *weights = ol_pool_doubles(&site->memory, all.count);
+  OL_TRY(ol_pool_check(&site->memory, err));
+  ol_fill(all.count, 1 / (double)all.count, weights);
+  *out = (ol_density){all.count, all.values, weights, ol_sum(all.count, all.values), 0};
+  return OL_OK;
+}
+
 ol_status ol_spectral_density(ol_site *site, const ol_density_options *options, ol_density *out,
                               ol_error *err) {
   *out = (ol_density){0};
   int64_t n = site->size;
   if (n == 0)
     return ol_fail(err, OL_INVALID, "no variable is free to move, so there is no spectrum");
+  if (options->probes < 0 && options->steps < 0 && n <= EXACT_LIMIT)
+    return weigh_eigenvalues(site, out, err);
   /* A long vector averages over many eigenvalues by itself, so it needs fewer repeats. */
   ol_density_options chosen = *options;
   if (chosen.probes < 0)

@@ -230,5 +230,6 @@ ol_status ol_survey_by_products(ol_site *site, const ol_classify_options *option
   if (status != OL_NUMERIC)
     return status;
   out->note = "the Hessian is not finite";
+  out->not_finite = true;
   return OL_OK;
 }

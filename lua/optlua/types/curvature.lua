@@ -70,6 +70,7 @@ function ol.spectrum(problem, x, options) end
 ---@field trace_error? number Its standard error, given two probes or more.
 
 ---Estimates how the Hessian's eigenvalues are distributed, by stochastic Lanczos quadrature.
+---Up to 200 unknowns, unless `probes` or `steps` is given, the nodes are the eigenvalues themselves.
 ---@param problem any A function or a problem.
 ---@param x any The point.
 ---@param options? optlua.DensityOptions
