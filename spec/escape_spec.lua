@@ -210,3 +210,22 @@ describe("third_order", function()
     )
   end)
 end)
+
+describe("Lipschitz constants", function()
+  local function well(x)
+    return x[1] ^ 4 / 4 - x[1] ^ 2 / 2 + x[2] ^ 2 / 2
+  end
+
+  it("may all be given to each method that uses some", function()
+    for _, method in ipairs { "perturbed_gd", "perturbed_agd", "agd_guilty", "third_order" } do
+      local options = { method = method, L1 = 11, L2 = 12, L3 = 6, tol = 1e-3 }
+      assert.near(-0.25, ol.minimize(well, { 0.001, 1 }, options).value, 1e-6)
+    end
+  end)
+
+  it("do not keep agd_guilty at steps that rounding drops", function()
+    local r = ol.minimize(well, { 0.001, 1 }, { method = "agd_guilty", L1 = 11 })
+    assert.equal("converged", r.status)
+    assert.is_true(r.evals.grad < 2000)
+  end)
+end)

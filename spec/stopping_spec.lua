@@ -283,3 +283,52 @@ describe("goals and budgets", function()
     assert.matches("stopping_spec.lua:%d+", r.message)
   end)
 end)
+
+describe("a run", function()
+  it("calls f = x unbounded, also with steps that never grow", function()
+    for _, method in ipairs { "sgd", "adam", "adagrad", "rmsprop" } do
+      local r = ol.minimize(function(x)
+        return x
+      end, 1, { method = method })
+      assert.same({ "unbounded", r.x }, { r.status, r.value })
+    end
+  end)
+
+  it("does not call a slow descent to a far minimum unbounded", function()
+    local r = ol.minimize(function(x)
+      return math.sqrt(1 + (x - 1e30) ^ 2) - 1e30 + x / 1e3
+    end, 1, { method = "sgd" })
+    assert.equal("budget", r.status)
+  end)
+
+  it("does not call a well unbounded when it starts far out on its rim", function()
+    local r = ol.minimize(function(x)
+      return -math.exp(-(x[1] - 3) ^ 2 - (x[2] + 4) ^ 2)
+    end, { -8, 8 })
+    assert.converged(r)
+    assert.all_near({ 3, -4 }, r.x, 1e-12)
+  end)
+
+  it("stops at rounding after a start at a saddle, long before underflow", function()
+    local r = ol.minimize(double_well, { 0, 0 }, { method = "perturbed_gd", lr = 0.1 })
+    assert.converged(r)
+    local curvatures = ol.linspace(1, 2, 20000)
+    curvatures[7] = -1
+    r = ol.minimize(function(x)
+      return (curvatures * x ^ 2 / 2 + x ^ 4 / 4):sum()
+    end, ol.zeros(20000))
+    assert.near(-0.25, r.value, 1e-15)
+    assert.is_true(r.iterations < 40)
+  end)
+
+  it("passes saddles on its way to a target, until the step stands still", function()
+    local function descend(dim)
+      local octopus = ol.problems.octopus { dim = dim }
+      local options = { method = "gd", lr = 1 / (4 * math.exp(1)), target = octopus.optimum + 0.1 }
+      return ol.minimize(octopus, ol.ones(dim), options)
+    end
+    local passed, stuck = descend(4), descend(5)
+    assert.same({ "target", 1375 }, { passed.reason, passed.iterations })
+    assert.same({ "precision", "saddle" }, { stuck.reason, stuck.point.kind })
+  end)
+end)

@@ -11,7 +11,7 @@
 #define LENGTHS 10
 
 typedef struct {
-  double L1, L2, proximity;
+  double L1, L2, L3, proximity;
   ol_trial trial;
   double *candidate;
   double lowest; /* the value of the best candidate, which is in the run's `trial` */
@@ -20,6 +20,7 @@ typedef struct {
 static const ol_option options[] = {
     OL_REAL(agd_guilty, L1, NAN, OL_POSITIVE),
     OL_REAL(agd_guilty, L2, NAN, OL_POSITIVE),
+    OL_REAL(agd_guilty, L3, NAN, OL_POSITIVE),
     OL_REAL(agd_guilty, proximity, 0.01, OL_POSITIVE),
     {0},
 };

@@ -17,7 +17,7 @@
 #define MOMENTUM 0.9
 
 typedef struct {
-  double radius, grad_threshold, min_decrease, L1, L2, gap, momentum;
+  double radius, grad_threshold, min_decrease, L1, L2, L3, gap, momentum;
   int64_t wait;
   bool accelerated, threshold_is_final;
   double accuracy;
@@ -37,7 +37,8 @@ typedef struct {
       OL_REAL(perturbed, grad_threshold, NAN, OL_LIMIT),                                           \
       OL_INTEGER(perturbed, wait, -1, OL_NON_NEGATIVE),                                            \
       OL_REAL(perturbed, min_decrease, NAN, OL_ANY), OL_REAL(perturbed, L1, NAN, OL_POSITIVE),     \
-      OL_REAL(perturbed, L2, NAN, OL_POSITIVE), OL_REAL(perturbed, gap, 1, OL_POSITIVE)
+      OL_REAL(perturbed, L2, NAN, OL_POSITIVE), OL_REAL(perturbed, L3, NAN, OL_POSITIVE),          \
+      OL_REAL(perturbed, gap, 1, OL_POSITIVE)
 
 static const ol_option plain_options[] = {SHARED_OPTIONS, {0}};
 static const ol_option accelerated_options[] = {

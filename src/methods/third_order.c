@@ -12,7 +12,7 @@
 
 typedef struct {
   ol_cubic cubic; /* first, so that its functions take this struct */
-  double L3;
+  double L1, L3;
   int64_t third_is_due, cubic_is_done;
   ol_eigenbasis basis;
   int64_t count;
@@ -21,6 +21,7 @@ typedef struct {
 } third_order;
 
 static const ol_option options[] = {
+    OL_REAL(third_order, L1, NAN, OL_POSITIVE),
     OL_REAL(ol_cubic, L2, NAN, OL_POSITIVE),
     OL_REAL(third_order, L3, NAN, OL_POSITIVE),
     {0},

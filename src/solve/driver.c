@@ -125,6 +125,8 @@ static ol_status call_back(ol_driver *driver, ol_error *err) {
 static ol_status finish_budget(ol_driver *driver, const char *name, double limit, ol_error *err) {
   ol_run *run = &driver->run;
   OL_TRY(settle(driver, err));
+  if (run->outcome == OL_RUNNING && driver->default_budget)
+    OL_TRY(ol_driver_test_ray(driver, err));
   if (run->outcome == OL_RUNNING)
     ol_run_finish(run, OL_BUDGET, name, "the %sbudget of %s = %.15g is spent",
                   driver->default_budget ? "default " : "", name, limit);

@@ -56,6 +56,7 @@ struct ol_driver {
   int64_t max_iter, max_samples; /* the budgets; INT64_MAX for none */
   bool default_budget;
   double coarse_epsilon; /* the rounding that a long computation may pile up */
+  double probe_share;    /* of the largest gradient, from which on to look for rounding */
 
   /* Checkpoints save these two. */
   struct {
@@ -72,7 +73,7 @@ struct ol_driver {
   struct {
     double value;           /* the size of the objective at the start; NAN until it is evaluated */
     double unbounded_below; /* see ol_run_is_unbounded */
-    double probe_below;     /* the gradient norm at which to look for rounding next */
+    double probe_below;     /* the gradient norm at which to look for rounding next; NAN: none */
     double marked_value, least_grad_norm;
     double best_value; /* of `output` */
     double seconds;
@@ -128,6 +129,9 @@ void ol_driver_release(ol_driver *driver);
 ol_status ol_driver_measure(ol_driver *driver, ol_iterate *point, ol_error *err);
 /* All stopping tests of `here`, which is evaluated. */
 ol_status ol_driver_examine(ol_driver *driver, ol_error *err);
+/* Ends the run if the value falls without end on the ray from `here` against the gradient. A
+ * method whose steps do not grow would never get far enough to show that. */
+ol_status ol_driver_test_ray(ol_driver *driver, ol_error *err);
 /* Ends the run because `point` is not finite, and names the cause. */
 void ol_driver_finish_nonfinite(ol_driver *driver, const ol_iterate *point);
 /* Ends the run if `point` meets the `tol` or the `target` that the user gave. */

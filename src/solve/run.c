@@ -208,6 +208,7 @@ ol_status ol_driver_start(ol_driver *driver, double *x0, ol_error *err) {
   driver->rng = ol_rng_seeded((uint64_t)settings->seed);
   driver->output_rng = ol_rng_split(&driver->rng, UINT64_MAX);
   driver->coarse_epsilon = pow(run->problem->epsilon, 0.75);
+  driver->probe_share = pow(run->problem->epsilon, 2.0 / 3);
   driver->scales.value = NAN;
   driver->scales.unbounded_below = -INFINITY;
   driver->scales.best_value = INFINITY;

@@ -136,9 +136,29 @@ static const char *gradient_name(const ol_run *run) {
   return run->prox ? "gradient mapping" : "gradient";
 }
 
-static void finish_at_precision(ol_run *run) {
-  ol_run_finish(run, OL_CONVERGED, "precision", "the %s (norm %.3g) is as small as rounding allows",
-                gradient_name(run), run->here.grad_norm);
+/* A fixed step on its way to a target may pass a saddle more closely than rounding resolves. */
+static ol_status is_passing_saddle(ol_run *run, bool *passing, ol_error *err) {
+  *passing = !isnan(run->settings.target) && run->iteration > 0 &&
+             (run->flags & (OL_FIXED_STEP | OL_OWN_GRADIENTS | OL_MINIMAX)) == OL_FIXED_STEP &&
+             memcmp(run->here.x, run->trial.x, (size_t)run->n * sizeof(double)) != 0;
+  if (!*passing)
+    return OL_OK;
+  OL_TRY(ol_run_classify(run, &run->here, true, err));
+  *passing = run->point.direction != NULL;
+  return OL_OK;
+}
+
+static ol_status finish_at_precision(ol_driver *driver, ol_error *err) {
+  ol_run *run = &driver->run;
+  bool passing;
+  OL_TRY(is_passing_saddle(run, &passing, err));
+  if (passing)
+    driver->scales.probe_below = NAN;
+  else
+    ol_run_finish(run, OL_CONVERGED, "precision",
+                  "the %s (norm %.3g) is as small as rounding allows", gradient_name(run),
+                  run->here.grad_norm);
+  return OL_OK;
 }
 
 /* For a method that has stopped getting better: allows for rounding that has piled up. */
@@ -147,7 +167,7 @@ static ol_status test_loose_floor(ol_driver *driver, ol_error *err) {
   double share;
   OL_TRY(relative_gradient(driver, false, &share, err));
   if (share <= pow(ol_gradient_epsilon(run->problem), 0.7))
-    finish_at_precision(run);
+    return finish_at_precision(driver, err);
   return OL_OK;
 }
 
@@ -156,9 +176,9 @@ static ol_status test_tight_floor(ol_driver *driver, ol_error *err) {
   double share, floor = TIGHT_FLOOR * ol_gradient_epsilon(run->problem);
   OL_TRY(relative_gradient(driver, true, &share, err));
   if (share <= floor)
-    finish_at_precision(run);
-  else if (run->here.grad_norm == 0)
-    driver->scales.probe_below = -1;
+    return finish_at_precision(driver, err);
+  if (run->here.grad_norm == 0)
+    driver->scales.probe_below = NAN;
   else
     driver->scales.probe_below = run->here.grad_norm * fmin(fmax(floor / share, 1e-6), 0.25);
   return OL_OK;
@@ -274,12 +294,36 @@ ol_status ol_run_test_gradient(ol_run *run, ol_error *err) {
     ol_run_finish(run, OL_CONVERGED, "gradient", "the gradient is exactly 0");
   } else if (run->here.grad_norm <= driver->scales.probe_below) {
     OL_TRY(test_tight_floor(driver, err));
+  } else if (run->here.grad_norm * driver->probe_share > driver->scales.probe_below) {
+    /* From a start at a saddle, the gradient first grows. */
+    driver->scales.probe_below = run->here.grad_norm * driver->probe_share;
   }
   return run->outcome == OL_RUNNING ? test_idleness(driver, err) : OL_OK;
 }
 
 bool ol_run_is_unbounded(const ol_run *run, double f) {
   return f <= ((const ol_driver *)run)->scales.unbounded_below && !(run->flags & OL_MINIMAX);
+}
+
+ol_status ol_driver_test_ray(ol_driver *driver, ol_error *err) {
+  ol_run *run = &driver->run;
+  if (run->prox || (run->flags & OL_MINIMAX) || !run->here.evaluated)
+    return OL_OK;
+  ol_evals evals = run->problem->evals;
+  double f = run->here.f, before = INFINITY, *x = driver->scratch;
+  double step = ol_distance(run->n, run->here.x, run->x0) / run->here.grad_norm;
+  for (; f < before && isfinite(step) && !ol_run_is_unbounded(run, f); step *= 4) {
+    before = f;
+    ol_combine(run->n, 1, run->here.x, -step, run->here.g, x);
+    OL_TRY(ol_run_value(run, x, &f, err));
+  }
+  run->problem->evals = evals;
+  if (isfinite(f) && ol_run_is_unbounded(run, f))
+    ol_run_finish(run, OL_UNBOUNDED, "unbounded",
+                  "the value goes on falling along the gradient, to %.3g, and the objective seems "
+                  "to have no lower bound",
+                  f);
+  return OL_OK;
 }
 
 void ol_driver_finish_nonfinite(ol_driver *driver, const ol_iterate *point) {
@@ -309,10 +353,10 @@ static void take_scales(ol_driver *driver) {
   double size = ol_norm(run->n, here->x), slope = ol_norm(run->n, here->g);
   double fall = run->problem->dtype == OL_FLOAT32 ? 1e20 : 1e100;
   driver->scales.value = fabs(here->f) + slope * size;
-  /* At a stationary start of value 0 there is no scale to go by. */
+  /* A start on a plateau, such as the tail of a bell curve, has no scale to go by. */
   double span = driver->scales.value + slope;
-  driver->scales.unbounded_below = fmin(here->f - fall * (span > 0 ? span : 1), -1e30 * span);
-  driver->scales.probe_below = pow(run->problem->epsilon, 2.0 / 3) * here->grad_norm;
+  driver->scales.unbounded_below = fmin(here->f - fall * span, -1e30 * fmax(span, 1));
+  driver->scales.probe_below = driver->probe_share * here->grad_norm;
   driver->scales.marked_value = driver->scales.least_grad_norm = INFINITY;
 }
 

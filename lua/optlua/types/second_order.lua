@@ -12,7 +12,7 @@
 ---that matrix is singular are left out; if no other is left, it searches along the gradient.
 ---@class optlua.method.newton
 ---@field damping? number Added to every eigenvalue. Default 0.
----@field subproblem? "exact"|"krylov" Factor the Hessian, or work in a Krylov space of its products. Default: exact up to 1000 unknowns.
+---@field subproblem? "exact"|"krylov" Factor the Hessian, or work in a Krylov space of its products, helped by conjugate gradients. Default: exact up to 1000 unknowns.
 ---@field memory? integer The size of that Krylov space. Default 40.
 
 ---Newton's method in a trust region (Moré and Sorensen, 1983).
@@ -62,6 +62,7 @@
 ---@field min_decrease? number The fall that counts as an escape; -math.huge never returns. Default: the radius times 1e-3 of the largest gradient norm.
 ---@field L1? number The Lipschitz constant of the gradient. It sets the step, if `lr` does not.
 ---@field L2? number The Lipschitz constant of the Hessian.
+---@field L3? number Accepted, so that one table of constants serves all the saddle-escaping methods; this one has no use for it.
 ---@field gap? number A bound on f(x0) - inf f, for the paper's logarithm. Default 1.
 
 ---Perturbed accelerated gradient descent (Jin, Netrapalli and Jordan, 2018).
@@ -77,11 +78,13 @@
 ---@class optlua.method.agd_guilty
 ---@field L1? number The Lipschitz constant of the gradient. Default: estimated.
 ---@field L2? number The Lipschitz constant of the Hessian. With it, the method is the paper's theoretical one.
+---@field L3? number Accepted, so that one table of constants serves all the saddle-escaping methods; this one has no use for it.
 ---@field proximity? number Without `L2`, the proximal term's weight is this times ‖g‖^(2/3). It is halved while that term alone stops the runs. Default 0.01.
 
 ---Third-order optimization (Anandkumar and Ge, 2016), which also leaves degenerate saddles.
 ---It takes `cubic` steps, and steps along directions in which the third derivative outweighs the
 ---curvature. It looks for those among the 48 flattest eigenvectors.
 ---@class optlua.method.third_order
+---@field L1? number Accepted, so that one table of constants serves all the saddle-escaping methods; this one has no use for it.
 ---@field L2? number The Lipschitz constant of the Hessian. Default: the cubic steps adapt.
 ---@field L3? number That of the third derivative, in the Frobenius norm. Default: found by doubling, once the cubic steps end.

@@ -108,9 +108,11 @@ static ol_status certify(ol_trial *trial, int64_t t, ol_error *err) {
   double potential = *first.y_value - regularized(trial, z, trial->suspect_value) + slack(trial) +
                      trial->convexity / 2 * distance_squared(trial, z, first.y);
   double rate = sqrt(trial->convexity / trial->smoothness);
+  /* What rounding drops from a step, no later step can take either. */
+  double usable = trial->smoothness * ol_distance(trial->problem->size, z, now.y);
   if (!(square <= 2 * trial->smoothness * potential * exp(-(double)t * rate)))
     trial->end = OL_TRIAL_ALARM;
-  else if (sqrt(square) <= trial->tolerance)
+  else if (fmin(sqrt(square), usable) <= trial->tolerance)
     trial->end = OL_TRIAL_SOLVED;
   return OL_OK;
 }
