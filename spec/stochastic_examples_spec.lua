@@ -1,10 +1,6 @@
 local support = require "spec.support"
 
-local function output_of(example, ...)
-  local outcome = support.run({ "examples/" .. example .. ".lua", ... }, { timeout = 300 })
-  assert.equal(0, outcome.code, outcome.stderr)
-  return outcome.stdout
-end
+local output_of = support.example
 
 describe("the example", function()
   it("variance_reduction shows SGD's floor, and the others below it", function()
