@@ -162,6 +162,8 @@ static ol_status surround(ol_run *run, ol_kinks *method, const double *typical, 
       continue;
     for (int64_t i = 0; i < n; i++)
       scaled[i] = method->visited.g[i] * typical[i];
+    if (!isfinite(2 * ol_norm(n, scaled))) /* the hull takes differences of these */
+      continue;
     largest = fmax(largest, ol_norm(n, scaled));
     /* A gradient from beyond a jump says nothing of this side. */
     double rise = method->visited.f - run->here.f;
