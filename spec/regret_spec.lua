@@ -29,6 +29,22 @@ describe("ol.regret", function()
     assert.near(3.75, ol.regret(e.runs[2]), 1e-14)
   end)
 
+  it("finds the best point of a long run, also where a draw is an index", function()
+    for _, is_index in ipairs { false, true } do
+      local long = ol.stochastic {
+        sample = function(_, t)
+          return is_index and t % 4 + 1 or slopes[t % 4 + 1] + 0.5
+        end,
+        loss = function(x, drawn)
+          return (x - (is_index and slopes[drawn] + 0.5 or drawn)) ^ 2
+        end,
+      }
+      local r = ol.minimize(long, 0, { method = "sgd", lr = 1e-300, max_iter = 20000 })
+      local regret, _, best = ol.regret(r)
+      assert.all_near({ 1.25 ^ 2, 1.25 }, { regret / 20000, best }, 1e-10)
+    end
+  end)
+
   it("is infinite if there is no best point", function()
     local r = ol.minimize(stream, 0, { method = "sgd", max_iter = 4 })
     assert.equal(math.huge, (ol.regret(r)))

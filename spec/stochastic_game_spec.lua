@@ -62,9 +62,23 @@ describe("a stochastic game", function()
     -- The first step ends at (-0.25, 2). The second looks ahead to (-2.25, 1.75).
     assert.same({ -2, -0.25 }, { r.x, r.y })
     assert.matches("fixed sample", r.message)
-    assert.error_matches(function()
-      r:gap()
-    end, "give the game an `expected`")
+  end)
+
+  it("takes the gap on the sample that the value comes from", function()
+    local r = ol.minimax(
+      function(x, y, shift)
+        return (x - shift) ^ 2 - y ^ 2
+      end,
+      3,
+      2,
+      {
+        sample = function(_, t)
+          return t % 2
+        end,
+        max_iter = 0,
+      }
+    )
+    assert.all_near({ 2.5 ^ 2 + 4, 0.25 - 4, 2.5 ^ 2 + 0.25 }, { r:gap() }, 1e-10)
   end)
 
   it("draws for each of y's further steps, and for each of a batch", function()

@@ -8,6 +8,8 @@ local replies = require "optlua.games.replies"
 ---@class optlua
 local M = {}
 
+local LONG_RUN = 20000
+
 ---@param loss function
 ---@param x any
 ---@param draws table[]
@@ -46,6 +48,56 @@ local function draws_of(result)
   return draws
 end
 
+---The draws as the rows of a finite sum. Raises unless they are numbers and tensors of equal shapes.
+---@param loss function
+---@param draws table[]
+---@return optlua.FiniteSum
+local function as_finite_sum(loss, draws)
+  local data, count = {}, draws[1].n
+  for k = 1, count do
+    local column = {}
+    for i, draw in ipairs(draws) do
+      column[i] = assert(draw.n == count and draw[k])
+    end
+    data[k] = type(column[1]) == "number" and ol.tensor(column) or ol.stack(column)
+  end
+  return ol.finite_sum {
+    data = data,
+    loss = function(x, ...)
+      local columns, row, losses = { ... }, {}, {}
+      for i = 1, #columns[1] do
+        for k = 1, count do
+          row[k] = columns[k][i]
+        end
+        losses[i] = loss(x, table.unpack(row, 1, count))
+      end
+      return ol.tensor(losses)
+    end,
+  }
+end
+
+---A finite sum is recorded for one block of rows, and a plain function for all of a long run's. The
+---loss may not suit one, as when a draw is an index, so it is tried at x.
+---@param loss function
+---@param draws table[]
+---@param x any
+---@return any problem
+local function mean_loss(loss, draws, x)
+  local function plain(point)
+    return total_loss(loss, point, draws, 1, #draws) / #draws
+  end
+  if #draws < LONG_RUN then
+    return plain
+  end
+  local sum
+  local ok, r = pcall(function()
+    sum = as_finite_sum(loss, draws)
+    return ol.minimize(sum, x, { method = "gd", max_iter = 0, progress = false })
+  end)
+  return ok and r.replayed and math.abs(r.value - plain(x)) <= 1e-9 * math.abs(r.value) and sum
+    or plain
+end
+
 ---@class optlua.RegretOptions
 ---@field comparator? any The fixed point to compare with. Default: the best one in the run's `set`.
 
@@ -66,9 +118,8 @@ function M.regret(result, options)
   local loss, draws, batch = online.problem.loss, draws_of(result), online.batch
   local least
   if comparator == nil then
-    least, comparator = replies.best(function(x)
-      return total_loss(loss, x, draws, 1, #draws) / #draws
-    end, result.x, { set = online.set or nil }, "the best fixed point")
+    local problem, seat = mean_loss(loss, draws, result.x), { set = online.set or nil }
+    least, comparator = replies.best(problem, result.x, seat, "the best fixed point")
   end
   local steps = #online.losses
   if least == -math.huge then

@@ -11,7 +11,7 @@ local M = {}
 local KINK_STEPS, ROUNDS = 5000, 9
 
 ---A search stops short at a kink. Steps of a given, slowly shrinking length do not.
----@param loss function
+---@param loss function|table Or a finite sum.
 ---@param from optlua.Result
 ---@param seat optlua.games.Seat
 ---@return optlua.Result
@@ -19,6 +19,7 @@ local function pass_kinks(loss, from, seat)
   local size = math.max(ol.flatten(from.x):abs():max(), 1)
   local r = ol.minimize(loss, from.x, {
     method = "adam",
+    batch = type(loss) == "table" and loss.n or nil,
     lr = ol.schedule.step(0.03 * size, 1, 1e-12 ^ (1 / KINK_STEPS)),
     beta2 = 0.99,
     eps = 0,
@@ -31,7 +32,7 @@ local function pass_kinks(loss, from, seat)
   return r.value < from.value and r or from
 end
 
----@param loss function
+---@param loss function|table Or a finite sum.
 ---@param start any
 ---@param seat optlua.games.Seat
 ---@param what string Names the point in the error, if it cannot be found.

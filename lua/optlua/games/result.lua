@@ -2,7 +2,6 @@
 local ol = require "optlua"
 local fail = require("optlua.core").internal.fail
 local replies = require "optlua.games.replies"
-local players = require "optlua.games.players"
 
 local M = {}
 
@@ -78,8 +77,9 @@ end
 ---@return number upper
 function M.gap(r)
   local plan = plans[r] or fail "only the result of a game has a gap; call it as r:gap()"
-  local f = players.exact_payoff(ol.game(plan.rules), "r:gap()")
-  return replies.gap(f, r.x, r.y, plan.x, plan.y)
+  return replies.gap(function(x, y)
+    return plan.payoff { x = x, y = y }
+  end, r.x, r.y, plan.x, plan.y)
 end
 
 return M
