@@ -332,3 +332,38 @@ describe("a run", function()
     assert.same({ "precision", "saddle" }, { stuck.reason, stuck.point.kind })
   end)
 end)
+
+describe("a black box far from the origin", function()
+  local function bell(x)
+    return -math.exp(-x[1] ^ 2 - x[2] ^ 2)
+  end
+
+  local function cup(x)
+    return ol.cosh(x):sum()
+  end
+
+  for name, case in pairs { valley = { rosenbrock, 1 }, well = { bell, 0 }, cup = { cup, 0 } } do
+    it("is followed to the bottom of a " .. name, function()
+      for _, offset in ipairs { 1e6, 1e7, 1e8 } do
+        local function value(x)
+          return case[1](x - offset)
+        end
+        for _, grad in ipairs { ol.grad(value), "finite" } do
+          local problem = ol.problem { value = value, grad = grad }
+          local r = ol.minimize(problem, { offset - 1.2, offset + 1 })
+          assert.converged(r)
+          assert.all_near(ol.full(2, case[2]), r.x - offset, 1e-4)
+        end
+      end
+    end)
+  end
+end)
+
+describe("cubic", function()
+  it("moves on an objective of a tiny scale", function()
+    local r = ol.minimize(function(x)
+      return 1e-100 * rosenbrock(x)
+    end, { -1.2, 1 }, { method = "cubic" })
+    assert.all_near({ 1, 1 }, r.x, 1e-10)
+  end)
+end)

@@ -1,5 +1,7 @@
 #include "methods/cubic.h"
 
+#include "methods/parts/iterate.h"
+
 #include <float.h>
 
 static const ol_option options[] = {
@@ -31,6 +33,11 @@ ol_status ol_cubic_advance(ol_run *run, void *self, ol_error *err) {
   ol_cubic *method = self;
   ol_model *model = &method->model;
   OL_TRY(ol_model_prepare(run, model, err));
+  /* On an objective of a tiny scale, the usual first constant gives a step that rounding drops. */
+  double suited = run->here.grad_norm / pow(ol_size_of_x(run), 2);
+  if (method->adaptive && run->iteration == 0 && suited > 0 &&
+      suited < run->problem->epsilon * method->sigma)
+    method->sigma = suited;
   for (double sigma = method->sigma; run->outcome == OL_RUNNING; sigma *= 2) {
     ol_attempt attempt;
     OL_TRY(ol_model_try(run, model, 0, fmin(sigma, DBL_MAX), &attempt, err));

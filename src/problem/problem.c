@@ -12,6 +12,9 @@ enum { FOR_GRADIENT, FOR_HVP, FOR_HESSIAN, FOR_THIRD, STAND_INS };
 
 /* How often a difference that left the objective's domain is tried again, 16 times shorter. */
 enum { RETRIES = 8 };
+/* How often the difference for a large entry is made 8 times shorter, at most. The factor differs
+ * from a retry's, or two levels could take the same step and so agree. */
+enum { OFFSET_LEVELS = 9 };
 
 static ol_status scratch_for(ol_problem *problem, int stand_in, double **pair, ol_error *err) {
   if (!problem->differences) {
@@ -41,17 +44,21 @@ ol_status ol_value(ol_problem *problem, const double *x, double *f, ol_error *er
   return problem->kind->value(problem, x, f, err);
 }
 
-/* The central difference in entry `i` of `probe`, and the rounding error that it may have. */
+typedef struct {
+  double slope, noise; /* the latter is the rounding error that the slope may have */
+  double level;        /* the mean of the two values */
+} difference;
+
 static ol_status central_difference(ol_problem *problem, double *probe, int64_t i, double step,
-                                    double *slope, double *noise, ol_error *err) {
+                                    difference *out, ol_error *err) {
   double center = probe[i], above, below;
   probe[i] = center + step;
   OL_TRY(ol_value(problem, probe, &above, err));
   probe[i] = center - step;
   OL_TRY(ol_value(problem, probe, &below, err));
   probe[i] = center;
-  *slope = (above - below) / (2 * step);
-  *noise = problem->epsilon * (fabs(above) + fabs(below)) / step;
+  *out = (difference){(above - below) / (2 * step),
+                      problem->epsilon * (fabs(above) + fabs(below)) / step, (above + below) / 2};
   return OL_OK;
 }
 
@@ -63,20 +70,23 @@ static ol_status partial_derivative(ol_problem *problem, double *probe, int64_t 
   double least_gap = INFINITY;
   *partial = NAN;
   for (int attempt = 0; attempt <= RETRIES; attempt++, step /= 16) {
-    double wide, narrow, noise;
-    OL_TRY(central_difference(problem, probe, i, 2 * step, &wide, &noise, err));
-    OL_TRY(central_difference(problem, probe, i, step, &narrow, &noise, err));
-    double gap = fabs(wide - narrow);
-    if (!isfinite(gap))
+    difference wide, narrow;
+    OL_TRY(central_difference(problem, probe, i, 2 * step, &wide, err));
+    OL_TRY(central_difference(problem, probe, i, step, &narrow, err));
+    double gap = fabs(wide.slope - narrow.slope), center = narrow.level;
+    /* Four equal values may all lie on the plain around a narrow well. */
+    if (gap == 0 && narrow.slope == 0 && wide.level == narrow.level && attempt < RETRIES)
+      OL_TRY(ol_value(problem, probe, &center, err));
+    if (!isfinite(gap) || fabs(center - narrow.level) > 4 * narrow.noise * step)
       continue;
     /* Smoothness makes the gap shrink 256-fold; if it does not, rounding has taken over. */
     if (gap > least_gap / 4 && least_gap <= 0.01 * fabs(*partial))
       break;
     if (gap < least_gap) {
       least_gap = gap;
-      *partial = narrow + (narrow - wide) / 3;
+      *partial = narrow.slope + (narrow.slope - wide.slope) / 3;
     }
-    if (gap <= 4 * noise + cbrt(problem->epsilon) * fabs(narrow))
+    if (gap <= 4 * narrow.noise + cbrt(problem->epsilon) * fabs(narrow.slope))
       break;
   }
   return OL_OK;
@@ -123,16 +133,16 @@ static ol_status field_at(ol_problem *problem, const double *x, const double *u,
   return u ? ol_hvp(problem, x, u, out, err) : ol_gradient(problem, x, NULL, out, err);
 }
 
-/* The field's derivative along v. No entry of x moves by more than a small share of its size,
- * or of `least`. */
+/* The field's derivative along v. No entry of x moves by more than a small share of its size, or of
+ * 1, times `fineness`. */
 static ol_status differentiate_field(ol_problem *problem, const double *x, const double *u,
-                                     const double *v, double least, double *out, ol_error *err) {
+                                     const double *v, double fineness, double *out, ol_error *err) {
   int64_t n = problem->size;
   double *probe, reach = 0;
   OL_TRY(scratch_for(problem, u ? FOR_THIRD : FOR_HVP, &probe, err));
   double *below = probe + n;
   for (int64_t i = 0; i < n; i++)
-    reach = fmax(reach, fabs(v[i]) / fmax(fabs(x[i]), least));
+    reach = fmax(reach, fabs(v[i]) / (fineness * fmax(fabs(x[i]), 1)));
   if (reach == 0) {
     ol_scale(n, 0, v, out);
     return OL_OK;
@@ -186,8 +196,8 @@ ol_status ol_hvp(ol_problem *problem, const double *x, const double *v, double *
 
 /* A small entry of x may be near 0 or be in small units. Differences at its own size replace the
  * column if two of them agree with each other far better than with the column. */
-static ol_status refine_column(ol_problem *problem, const double *x, double *unit, int64_t i,
-                               double *column, ol_error *err) {
+static ol_status refine_small_column(ol_problem *problem, const double *x, double *unit, int64_t i,
+                                     double *column, ol_error *err) {
   double *finer = unit + problem->size, size = fabs(x[i]);
   OL_TRY(differentiate_field(problem, x, NULL, unit, 4 * size, finer, err));
   double wider = finer[i];
@@ -195,6 +205,23 @@ static ol_status refine_column(ol_problem *problem, const double *x, double *uni
   double doubt = fabs(finer[i] - wider) + ol_hessian_epsilon(problem) * fabs(wider);
   if (doubt < 1e-3 * fabs(wider) && !(fabs(column[i] - wider) < 1e3 * doubt))
     ol_copy(problem->size, finer, column);
+  return OL_OK;
+}
+
+/* A large entry of x may be an offset, around which the objective changes on a far shorter scale.
+ * Ever shorter differences replace the column once two agree, unless the first bears it out. */
+static ol_status refine_large_column(ol_problem *problem, const double *x, double *unit, int64_t i,
+                                     double *column, ol_error *err) {
+  double *finer = unit + problem->size, wider = column[i];
+  for (int level = 1; level <= OFFSET_LEVELS; level++) {
+    OL_TRY(differentiate_field(problem, x, NULL, unit, pow(8, -level), finer, err));
+    if (fabs(finer[i] - wider) <= 1e-3 * fabs(wider)) {
+      if (level > 1)
+        ol_copy(problem->size, finer, column);
+      break;
+    }
+    wider = finer[i];
+  }
   return OL_OK;
 }
 
@@ -208,7 +235,9 @@ static ol_status hessian_by_products(ol_problem *problem, const double *x, doubl
     unit[i] = 1;
     OL_TRY(ol_hvp(problem, x, unit, hessian + i * n, err));
     if (!problem->kind->hvp && x[i] != 0 && fabs(x[i]) < 1e-3)
-      OL_TRY(refine_column(problem, x, unit, i, hessian + i * n, err));
+      OL_TRY(refine_small_column(problem, x, unit, i, hessian + i * n, err));
+    if (!problem->kind->hvp && fabs(x[i]) > 100)
+      OL_TRY(refine_large_column(problem, x, unit, i, hessian + i * n, err));
     unit[i] = 0;
   }
   return OL_OK;

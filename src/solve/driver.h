@@ -127,6 +127,9 @@ void ol_driver_release(ol_driver *driver);
 
 /* Sets the point's grad_norm: NaN or infinite if its gradient is. */
 ol_status ol_driver_measure(ol_driver *driver, ol_iterate *point, ol_error *err);
+/* The gradient at `here` as a share of how much it changes with x: a backward error. With `tight`,
+ * an unknown that is merely small is held to its own digits. It costs two or three gradients. */
+ol_status ol_driver_relative_gradient(ol_driver *driver, bool tight, double *share, ol_error *err);
 /* All stopping tests of `here`, which is evaluated. */
 ol_status ol_driver_examine(ol_driver *driver, ol_error *err);
 /* Ends the run if the value falls without end on the ray from `here` against the gradient. A
