@@ -454,6 +454,17 @@ describe("recording", function()
     assert.is_true(descend(f, 0).replayed)
   end)
 
+  it("outlives a tensor that it found in a weak table", function()
+    local key = ol.ones(1)
+    local cache = setmetatable({ [key] = true }, { __mode = "k" })
+    local gradient = ol.grad(function(x)
+      return next(cache) and 2 * x
+    end)
+    assert.equal(2, gradient(1))
+    getmetatable(key).__gc(key) -- as the collector does, if it had already chosen the key
+    assert.equal(2, gradient(1))
+  end)
+
   it("lets a function take its own derivative", function()
     local function nth(x, order)
       return order == 0 and ol.sum(x ^ 6) or ol.sum(ol.grad(nth)(x, order - 1))
