@@ -27,6 +27,7 @@ describe("the REPL on a pipe", function()
 
   it("shows only the user's calls in a traceback", function()
     assert.matches("\n%s*stdin:1: in main chunk\n$", run("error 'broken'\n").stderr)
+    assert.not_matches("cli/", run("(function() error 'in a tail call' end)()\n").stderr)
   end)
 
   it("shows what tables hold", function()
@@ -155,6 +156,14 @@ describe("the REPL in a terminal", function()
     end
     press("n * 50", "Enter")
     await "\n100\n>$"
+  end)
+
+  it("shows the latest whole value in a progress bar, also in the middle of a round", function()
+    press("p = ol.problems.linear({{1}, {1}}, {0, 4})", "Enter")
+    press("ol.minimize(p, {1}, {method = 'svrg', lr = 0.1, inner = 1e14, epochs = 1e15})", "Enter")
+    await "svrg %[.-value 2%.5 "
+    press "C-c"
+    await "interrupted.*\n>$"
   end)
 
   it("returns to the prompt on Ctrl-C in a replayed run, which can then go on", function()

@@ -14,6 +14,7 @@ enum { FIRST_PATIENCE = 16, LAST_PATIENCE = 1024 };
 
 ol_status ol_driver_measure(ol_driver *driver, ol_iterate *point, ol_error *err) {
   const ol_run *run = &driver->run;
+  driver->measured_value = point->f;
   point->grad_norm = ol_norm(run->n, point->g);
   if (!run->prox || !isfinite(point->grad_norm))
     return OL_OK;

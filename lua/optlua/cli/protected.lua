@@ -34,7 +34,9 @@ end
 ---@return string
 local function with_traceback(value)
   local traceback = debug.traceback("", level_of_misuse() or 2)
-  return describe(value) .. (traceback:match "^(.*in main chunk)\n" or traceback)
+  local above = traceback:match "^(.*in main chunk)\n"
+    or traceback:match "^(.*)\n[^\n]*\n[^\n]*cli/protected%.lua" -- the chunk made a tail call
+  return describe(value) .. (above or traceback)
 end
 
 ---@param host optlua.cli.Host

@@ -87,7 +87,7 @@ static void draw_bar(olb_solver *solver, double seconds) {
   const ol_run *run = &solver->driver.run;
   double share = share_spent(&solver->driver, seconds);
   int width = (int)sizeof filled - 1, done = (int)(share * width);
-  double value = run->here.evaluated ? run->here.f : run->trial.f;
+  double value = run->here.evaluated ? run->here.f : solver->driver.measured_value;
   bool from_batch = !isnan(run->batch_value);
   fprintf(stderr, "\r%.16s [%.*s%.*s] %3.0f%%  step %" PRId64 "  %s %.6g  %.0f s\033[K",
           solver->driver.method->name, done, filled, width - done, empty, 100 * share,
