@@ -465,6 +465,24 @@ describe("recording", function()
     assert.equal(2, gradient(1))
   end)
 
+  it("starts afresh in a derivative that a finalizer has rescued", function()
+    local rescued
+    local function abandon()
+      local gradient = ol.grad(function(x)
+        return x:dot(x)
+      end)
+      gradient(ol.ones(2))
+      setmetatable({}, {
+        __gc = function()
+          rescued = gradient
+        end,
+      })
+    end
+    abandon()
+    collectgarbage()
+    assert.same({ 2, 2 }, rescued(ol.ones(2)):totable())
+  end)
+
   it("lets a function take its own derivative", function()
     local function nth(x, order)
       return order == 0 and ol.sum(x ^ 6) or ol.sum(ol.grad(nth)(x, order - 1))

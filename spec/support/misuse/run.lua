@@ -127,9 +127,15 @@ local function guess(slot)
   end
 end
 
----A call that starts processes takes long, so it gets fewer.
+---A call that starts processes or makes several runs takes long, so it gets fewer.
 local function tries_for(callee)
-  for _, pattern in ipairs { "%.plot[.%w]*$", "%.report$", "^ol%.map$", "ol%.compare" } do
+  for _, pattern in ipairs {
+    "%.plot[.%w]*$",
+    "%.report$",
+    "^ol%.map$",
+    "ol%.compare",
+    "_with_field$",
+  } do
     if callee:match(pattern) then
       return TRIES // 10
     end

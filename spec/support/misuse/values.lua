@@ -34,6 +34,18 @@ function names.online_run()
   return ol.minimize(stream, 2, { method = "sgd", lr = 0.1, max_iter = 3 })
 end
 
+---A function that runs the collector in its first few calls.
+function names.collecting()
+  local calls = 0
+  return function(...)
+    calls = calls + 1
+    if calls <= 3 then
+      collectgarbage()
+    end
+    return ...
+  end
+end
+
 function names.cyclic(key)
   local t = {}
   t[key] = t
@@ -172,7 +184,7 @@ ol.full(2, math.mininteger, "int64"); ol.eye(2, "int64"); matrix():column(2); ol
 traced; traced[1]; {traced[1], 2}; stale(1); stale(2)
 function() end; function() return "text" end; function() return 0/0 end; function() return {} end
 function() return ol.ones{3, 3} end; function() error "raised" end
-function(...) collectgarbage() return ... end]]
+collecting()]]
 
 values.huge = lines "math.maxinteger; 1 << 50; 1e300; math.huge; {1 << 40, 1 << 40}"
 

@@ -144,8 +144,8 @@ static void push_replayed_matrix(lua_State *L, olb_function *function, const ol_
 
 /* Pushes the replayer. A derivative function, as upvalue 3, remembers its last one. */
 static olb_function *push_replayer(lua_State *L, derivative kind, int extras) {
-  if (kind < HVP && lua_isuserdata(L, lua_upvalueindex(3))) {
-    olb_function *last = lua_touserdata(L, lua_upvalueindex(3));
+  olb_function *last = kind < HVP ? olb_test_function(L, lua_upvalueindex(3)) : NULL;
+  if (last) {
     const olb_entry *leaf = last->layout->entries;
     const ol_tensor *t = olb_test_tensor(L, X);
     if (t && !last->being_checked && leaf->kind == OLB_TENSOR &&

@@ -80,6 +80,10 @@ static const olb_class function_class = {.name = "recorded function",
                                          .user_values = OLB_OUTPUT_LAYOUT,
                                          .release = release_function};
 
+olb_function *olb_test_function(lua_State *L, int index) {
+  return olb_test_object(L, index, &function_class);
+}
+
 bool olb_same_signature(const olb_signature *a, const olb_signature *b) {
   if (a->is_vector != b->is_vector || a->has_extras != b->has_extras ||
       a->data_count != b->data_count)
@@ -93,7 +97,7 @@ bool olb_same_signature(const olb_signature *a, const olb_signature *b) {
 
 /* Whether the value on top of the stack is a replayer that fits. */
 static bool fits(lua_State *L, int layout, const olb_signature *signature) {
-  const olb_function *candidate = olb_test_object(L, -1, &function_class);
+  const olb_function *candidate = olb_test_function(L, -1);
   if (!candidate || candidate->being_checked ||
       !olb_same_signature(&candidate->signature, signature))
     return false;

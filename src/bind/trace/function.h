@@ -54,6 +54,8 @@ enum { OLB_CALLEE = 1, OLB_POINT_LAYOUT, OLB_EXTRAS, OLB_SNAPSHOT, OLB_OUTPUT_LA
 olb_function *olb_push_function(lua_State *L, int callee, int layout,
                                 const olb_signature *signature);
 
+olb_function *olb_test_function(lua_State *L, int index);
+
 /* Takes the extra arguments from `count` stack slots. The function is at `self`. */
 void olb_set_extras(lua_State *L, int self, int first, int count);
 
