@@ -80,7 +80,7 @@ describe("ol.regret", function()
         sample = function()
           at = at + 1
           buffer[1] = slopes[(at - 1) % 5 + 1] or 7
-          return extra.record and buffer:copy() or buffer
+          return buffer
         end,
         loss = function(x, slope)
           return slope[1] * x
@@ -96,6 +96,15 @@ describe("ol.regret", function()
       end
     end)
   end
+
+  it("follows a run that uses up its stream", function()
+    local left = { 1, 3, -2, 1 }
+    local finite = linear_stream(function()
+      return table.remove(left)
+    end)
+    local r = ol.minimize(finite, 0, options)
+    assert.all_near({ 3.75, 0.75 * r.x }, { (ol.regret(r)), r.value }, 1e-14)
+  end)
 
   it("refuses a run that it cannot follow", function()
     local own, large = ol.rng(1), ol.zeros(1 << 21)

@@ -69,10 +69,19 @@ local function numbers_in(draw)
   return count
 end
 
+-- `sample` may fill the same tensor again for its next draw.
+local function detached(draw)
+  local copy = { n = draw.n }
+  for i = 1, draw.n do
+    copy[i] = values.is_tensor(draw[i]) and draw[i]:copy() or draw[i]
+  end
+  return copy
+end
+
 -- A recorded stream may end sooner: `sample` then returns nil or raises.
 local function try_draw(sample, rng, t, first)
   local ok, draw = pcall(function()
-    return table.pack(sample(rng, t))
+    return detached(table.pack(sample(rng, t)))
   end)
   return ok and (draw[1] ~= nil or first[1] == nil) and draw or nil
 end
@@ -81,10 +90,22 @@ local function fixed_rng()
   return ol.rng(0):split(1 << 62)
 end
 
-local function draw_fixed_sample(sample)
-  local rng = fixed_rng()
-  local draws = { table.pack(sample(rng, 1)) }
-  for t = 2, math.min(FIXED_DRAWS, FIXED_NUMBERS // (numbers_in(draws[1]) + 1)) do
+local function fixed_size(first)
+  return math.min(FIXED_DRAWS, FIXED_NUMBERS // (numbers_in(first) + 1))
+end
+
+-- Gives nil if a run has used the stream up. `seen` is a draw of that run.
+local function draw_fixed_sample(sample, seen)
+  local rng, draws = fixed_rng(), {}
+  if seen then
+    draws[1] = try_draw(sample, rng, 1, seen)
+  else
+    draws[1] = detached(table.pack(sample(rng, 1)))
+  end
+  if not draws[1] then
+    return nil
+  end
+  for t = 2, fixed_size(draws[1]) do
     draws[t] = try_draw(sample, rng, t, draws[1])
     if not draws[t] then
       break
@@ -152,8 +173,9 @@ function M.stochastic(options)
     expected = { "function" },
   })
   local sample, loss, fixed, owed = self.sample, self.loss, nil, {}
+  local opening = {} -- the first draws of a run, until there is a fixed sample
   function self._begin_run()
-    owed = {}
+    owed, opening = {}, {}
     return journals.new()
   end
   function self._draw(rng, t, count, journal)
@@ -167,14 +189,19 @@ function M.stochastic(options)
     if journal then
       journals.add(journal, t, draws)
     end
+    if not (fixed or self.expected) and #opening < FIXED_DRAWS then
+      for i = 1, math.min(count, fixed_size(draws[1]) - #opening) do
+        opening[#opening + 1] = detached(draws[i])
+      end
+    end
     return draws
   end
   self._batch_loss = batch_loss_of(loss)
   self._whole = self.expected
     or function(x)
       if not fixed then
-        fixed = draw_fixed_sample(sample)
-        owed = draws_taken(sample, fixed)
+        local fresh = draw_fixed_sample(sample, opening[1])
+        fixed, owed, opening = fresh or opening, fresh and draws_taken(sample, fresh) or {}, {}
       end
       return mean_loss(loss, x, fixed)
     end
