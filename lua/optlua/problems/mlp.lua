@@ -68,10 +68,9 @@ end
 ---@overload fun(x: table): number
 local Network = {}
 
--- Without `==`, which would have every recording checked against a plain call.
 local function part_of(x, name)
-  local is_table, part = pcall(rawget, x, name)
-  return is_table and part or internal.fail("x must be a table like problem.x0, with " .. name)
+  return type(x) == "table" and x[name]
+    or internal.fail("x must be a table like problem.x0, with " .. name)
 end
 
 local function forward_pass(layers, activate, is_scalar)

@@ -38,7 +38,7 @@ end
 local function is_clear(message)
   return type(message) == "string"
     and (message:match "^call:1: " or message:match "^[^:]*values%.lua:%d+: ")
-    and not message:match "optlua/[%w_/]+%.lua:%d+:"
+    and not message:match "lua/optlua/[%w_/]+%.lua:%d+:"
     and not message:find("(null)", 1, true)
 end
 
