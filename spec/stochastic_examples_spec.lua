@@ -21,7 +21,7 @@ describe("the example", function()
     assert.is_true(tonumber(output_of("network"):match "([%d.]+)%%\ntrained") > 90)
   end)
 
-  it("network learns MNIST's digits", function()
+  it("network learns MNIST's digits #long", function()
     local images = support.data "mnist/t10k-images-idx3-ubyte.gz"
     local text = output_of("network", images, support.data "mnist/t10k-labels-idx1-ubyte.gz")
     assert.is_true(tonumber(text:match "([%d.]+)%%\ntrained") > 90)

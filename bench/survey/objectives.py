@@ -34,7 +34,14 @@ def filled_tensor(x):
 
 
 # Effects, callbacks, schedules and tables cost eager PyTorch next to nothing.
-SAME_AS_SMOOTH = "replayed", "callback", "lua_schedule", "changing_upvalue", "effects", "nested_table"
+SAME_AS_SMOOTH = (
+    "replayed",
+    "callback",
+    "lua_schedule",
+    "changing_upvalue",
+    "effects",
+    "nested_table",
+)
 OF_TENSORS = dict.fromkeys(SAME_AS_SMOOTH, smooth) | {"flipping_branch": flipping_branch}
 OF_SCALARS = {
     "loop_with_effects": scalar_loop,
@@ -64,7 +71,9 @@ def main(optlua):
             for size, steps in sizes.items():
                 command = [optlua, HERE / "objectives.lua", name, str(size), str(10 * steps)]
                 ours = float(subprocess.check_output(command))
-                print(f"{name:18}{size:9}{ours:12.2f}{torch_microseconds(objective, size, steps):12.0f}")
+                print(
+                    f"{name:18}{size:9}{ours:12.2f}{torch_microseconds(objective, size, steps):12.0f}"
+                )
 
 
 if __name__ == "__main__":
