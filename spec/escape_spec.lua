@@ -229,3 +229,25 @@ describe("Lipschitz constants", function()
     assert.is_true(r.evals.grad < 2000)
   end)
 end)
+
+describe("a large saddle whose negative curvature is slight and crowded", function()
+  local n = 3000
+  local function landscape(lowest)
+    local curvatures = 2 * ol.linspace(0, 1, n) ^ 2 + lowest
+    return function(x)
+      return (curvatures * x ^ 2 / 2 + x ^ 4 / 4):sum()
+    end
+  end
+
+  it("does not hold the default, even at the start", function()
+    assert.is_true(ol.minimize(landscape(-3e-5), ol.zeros(n), { max_iter = 1 }).value < 0)
+  end)
+
+  for _, method in ipairs { "trust_region", "cubic", "noisy_gd" } do
+    it("does not hold " .. method, function()
+      local r = ol.minimize(landscape(-1e-3), ol.zeros(n), { method = method, max_iter = 1 })
+      assert.equal("budget", r.status)
+      assert.is_true(r.value < 0 or method == "noisy_gd")
+    end)
+  end
+end)

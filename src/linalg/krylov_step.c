@@ -75,8 +75,8 @@ static ol_status solve_projected(task *t, ol_error *err) {
 }
 
 static double residual_allowed(const task *t) {
-  return fmax(t->solver->options.tolerance * t->slope,
-              ol_lanczos_noise(t->lanczos) * t->step->norm);
+  double terms = fmax(t->slope, t->step->lambda * t->step->norm);
+  return fmax(t->solver->options.tolerance * terms, ol_lanczos_noise(t->lanczos) * t->step->norm);
 }
 
 /* The part of the residual that lies along the next vector. */

@@ -18,7 +18,7 @@ typedef struct {
 } ol_step;
 
 typedef struct {
-  double tolerance;     /* on |(H + lambda I) s + g|, relative to |g| */
+  double tolerance; /* on |(H + lambda I) s + g|, relative to the larger of |g| and lambda |s| */
   int64_t max_products; /* for each step; 0 for a generous default */
   bool global; /* also search, from a random vector, for negative curvature that g does not reach */
 } ol_krylov_options;

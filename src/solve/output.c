@@ -142,13 +142,23 @@ static ol_status choose_point(ol_driver *driver, const ol_iterate *last, const o
 }
 
 /* Off the counters, so that they compare methods and not their certificates. */
+/* A verdict may cost about what the run has. One that decides whether the run goes on may also take
+ * about a second, where the problem tells its cost: a start at a saddle has cost nothing. */
+static int64_t products_for_verdict(const ol_run *run) {
+  const ol_problem *problem = run->problem;
+  int64_t products = ol_max(300, 2 * (problem->evals.grad + problem->evals.hvp));
+  if (run->outcome != OL_RUNNING || !(problem->work > 0))
+    return products;
+  return ol_max(products, (int64_t)(4e9 / (4 * problem->work + 60 * (double)run->n)));
+}
+
 ol_status ol_run_classify(ol_run *run, const ol_iterate *point, bool stationary, ol_error *err) {
   ol_evals evals = run->problem->evals;
   ol_classify_options options = OL_CLASSIFY_DEFAULTS;
   options.prox = run->prox;
   options.stationary = stationary;
   options.verdict_only = true;
-  options.max_products = ol_max(300, 2 * (evals.grad + evals.hvp));
+  options.max_products = products_for_verdict(run);
   ol_status status = ol_classify(run->problem, point->x, &options, &run->point, err);
   run->problem->evals = evals;
   return status;

@@ -2,7 +2,9 @@
 
 ol_status ol_is_strict_saddle(ol_run *run, bool *saddle, ol_error *err) {
   OL_TRY(ol_run_classify(run, &run->here, true, err));
-  *saddle = run->point.lambda_min < -run->point.delta;
+  const ol_classification *point = &run->point;
+  /* Products may find a way down long before they know its eigenvalue. */
+  *saddle = point->lambda_min < -point->delta || (point->direction && !point->second_order);
   return OL_OK;
 }
 
