@@ -114,7 +114,7 @@ function ol.critical_point(problem, x0, options) end
 function ol.covariance(least_squares, x) end
 
 ---@class optlua.StepOptions
----@field tol? number For a Krylov solve, the bound on |(H + lambda I) step + g|, relative to |g|. Default 1e-12.
+---@field tol? number For a Krylov solve, the bound on |(H + lambda I) step + g|, relative to |g| or lambda |step|, whichever is larger. Default 1e-12.
 ---@field max_products? integer The most products that a Krylov solve may take. Default: from 100,000 for small problems down to 4,000.
 
 ---@class optlua.Step
