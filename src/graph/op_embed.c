@@ -84,6 +84,8 @@ static ol_id pull(ol_graph *g, ol_id id, int i, ol_id cotangent) {
   return ol_view(g, cotangent, &window);
 }
 
+enum { FEW_RUNS = 4 };
+
 /* Pieces by the shape of their target. They are added in this order of kinds. */
 typedef struct {
   ol_place from;
@@ -99,6 +101,7 @@ typedef struct {
     int64_t offset;
   } * scalars;
   bool needs_zeros;
+  bool few_runs; /* it is a short sum of a few dense runs, and nothing else */
 } layout;
 
 static const ol_window *unless_dense(const ol_pattern *pattern, ol_pool *pool) {
@@ -137,6 +140,10 @@ static const void *prepare(ol_locator *locator, ol_id id, ol_pool *pool) {
                  unless_dense(ol_pattern_of(g, piece->node), pool), unless_dense(target, pool)};
   }
   all->needs_zeros = !ol_is_tiling(g, id);
+  all->few_runs = !node->attribute && all->run_count == node->arity && node->arity > 0 &&
+                  node->arity <= FEW_RUNS && ol_size_of(g, id) <= OL_TILE;
+  for (int64_t i = 0; i < all->run_count; i++)
+    all->few_runs &= !all->runs[i].source;
   return all;
 }
 
@@ -158,11 +165,7 @@ static const void *fetch(const job *work, const part *p, int64_t first, int64_t 
 }
 
 static void clear(const job *work, int64_t first, int64_t last) {
-  if (!work->all->needs_zeros || last <= first)
-    return;
-  if ((last - first) * work->item_size == 8) /* the edge that a shifted slice leaves */
-    memset(work->out + first * work->item_size, 0, 8);
-  else
+  if (work->all->needs_zeros && last > first)
     memset(work->out + first * work->item_size, 0, (size_t)((last - first) * work->item_size));
 }
 
@@ -218,9 +221,8 @@ static void place_strided(const job *work, const part *p) {
   }
 }
 
-static ol_status run(const ol_op_step *step, ol_frame *frame, ol_error *err) {
+static __attribute__((noinline)) void place_all(const ol_op_step *step, ol_frame *frame) {
   enum { ELEMENTS_PER_WORKER = 1 << 14 };
-  (void)err;
   const layout *all = step->detail;
   ol_dtype dtype = step->out.dtype;
   job work = {all, frame, ol_address(frame, step->out.place), (int64_t)ol_dtype_size(dtype),
@@ -242,6 +244,22 @@ static ol_status run(const ol_op_step *step, ol_frame *frame, ol_error *err) {
     else
       memcpy(to, from, (size_t)work.item_size);
   }
+}
+
+static ol_status run(const ol_op_step *step, ol_frame *frame, ol_error *err) {
+  (void)err;
+  const layout *all = step->detail;
+  if (!all->few_runs) {
+    place_all(step, frame);
+    return OL_OK;
+  }
+  ol_placed_run runs[FEW_RUNS];
+  for (int i = 0; i < all->run_count; i++)
+    runs[i] = (ol_placed_run){ol_address(frame, all->runs[i].from), all->runs[i].offset,
+                              all->runs[i].size};
+  ol_map_kernels(step->out.dtype)
+      ->add_runs(step->out.pattern.size, ol_address(frame, step->out.place), runs,
+                 (int)all->run_count);
   return OL_OK;
 }
 

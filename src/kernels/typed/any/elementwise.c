@@ -1,5 +1,6 @@
 #include "kernels/elementwise.h"
 
+#include "kernels/typed/lanes.h"
 #include "kernels/typed/vector_math.h"
 
 #define INLINE static inline __attribute__((always_inline))
@@ -93,33 +94,66 @@ INLINE void sweep(formula *f, int operands, int64_t count, element *out, const e
       out[i] = last[i];
 }
 
-/* A cheap formula is bound by its loads, so the commonest cases get loops of their own, in which a
- * uniform operand stays in a register. */
-INLINE void dispatch(formula *f, int operands, bool cheap, int64_t count, element *out,
-                     const element *a, const element *b, const element *c, unsigned flags) {
-  unsigned uniform = flags & ~(unsigned)OL_ROOM_TO_SPARE;
-  bool room = flags & OL_ROOM_TO_SPARE, special = cheap && VECTOR_BYTES > 16;
-  if (cheap && count == 1)
-    *out = f(*a, operands > 1 ? *b : 0, operands > 2 ? *c : 0);
-  else if (special && uniform == 0)
-    sweep(f, operands, count, out, a, b, c, 0, room);
-  else if (special && operands > 1 && uniform == 1)
-    sweep(f, operands, count, out, a, b, c, 1, room);
-  else if (special && operands > 1 && uniform == 1U << (operands - 1))
-    sweep(f, operands, count, out, a, b, c, 1U << (operands - 1), room);
-  else
-    sweep(f, operands, count, out, a, b, c, uniform, room);
+/* For a cheap formula and a constant `uniform`. It needs no stack, which counts for short arrays.
+ */
+INLINE void lean_sweep(formula *f, int operands, unsigned uniform, int64_t count, element *out,
+                       const element *a, const element *b, const element *c, bool room_to_spare) {
+  const element a0 = *a, b0 = operands > 1 ? *b : 0, c0 = operands > 2 ? *c : 0;
+#define AT(i)                                                                                      \
+  f(uniform & 1 ? a0 : a[i], operands < 2 || uniform & 2 ? b0 : b[i],                              \
+    operands < 3 || uniform & 4 ? c0 : c[i])
+  int64_t done = 0;
+  for (; done + LANES <= count; done += LANES)
+#pragma omp simd
+    for (int64_t i = 0; i < LANES; i++)
+      out[done + i] = AT(done + i);
+  int64_t rest = count - done;
+  if (rest && room_to_spare) {
+#pragma omp simd
+    for (int64_t i = 0; i < LANES; i++)
+      out[done + i] = i < rest ? AT(done + i) : 0;
+  } else if (rest) {
+#pragma omp simd
+    for (int64_t i = 0; i < LANES; i++)
+      if (i < rest)
+        out[done + i] = AT(done + i);
+  }
+#undef AT
 }
 
-#define KERNEL(id, operands, alone, value)                                                         \
+#define PARAMETERS                                                                                 \
+  int64_t count, void *out, const void *a, const void *b, const void *c, unsigned flags
+
+#define KERNEL(id, operands, cheap, value)                                                         \
   static inline element formula_##id(element a, element b, element c) {                            \
     (void)b, (void)c;                                                                              \
     return value;                                                                                  \
   }                                                                                                \
-  static __attribute__((flatten)) void kernel_##id(                                                \
-      int64_t count, void *out, const void *a, const void *b, const void *c, unsigned uniform) {   \
-    dispatch(formula_##id, operands, alone, count, out, a, b, c, uniform);                         \
+  static __attribute__((flatten, noinline)) void general_##id(PARAMETERS) {                        \
+    sweep(formula_##id, operands, count, out, a, b, c, flags, flags &OL_ROOM_TO_SPARE);            \
+  }                                                                                                \
+  static __attribute__((flatten)) void kernel_##id(PARAMETERS) {                                   \
+    if (!(cheap) || !try_lean(formula_##id, operands, count, out, a, b, c, flags))                 \
+      general_##id(count, out, a, b, c, flags);                                                    \
   }
+
+/* The commonest cases have loops of their own, in which a uniform operand stays in a register. */
+INLINE bool try_lean(formula *f, int operands, int64_t count, element *out, const element *a,
+                     const element *b, const element *c, unsigned flags) {
+  unsigned uniform = flags & ~(unsigned)OL_ROOM_TO_SPARE, last = 1U << (operands - 1);
+  bool room = flags & OL_ROOM_TO_SPARE, masks = VECTOR_BYTES > 16;
+  if (count == 1)
+    *out = f(*a, operands > 1 ? *b : 0, operands > 2 ? *c : 0);
+  else if (masks && uniform == 0)
+    lean_sweep(f, operands, 0, count, out, a, b, c, room);
+  else if (masks && operands > 1 && uniform == 1)
+    lean_sweep(f, operands, 1, count, out, a, b, c, room);
+  else if (masks && operands > 1 && uniform == last)
+    lean_sweep(f, operands, last, count, out, a, b, c, room);
+  else
+    return false;
+  return true;
+}
 
 #define OL_MAP(id, name, operands, kind, value)                                                    \
   IF_##kind(KERNEL(id, operands, ALONE_IF_##kind, value))
@@ -136,7 +170,47 @@ PAIR_KERNELS(ADD, a + b)
 PAIR_KERNELS(SUB, a - b)
 PAIR_KERNELS(MUL, a *b)
 
+/* One vector of a run, from its element `first`, with zeros where that is outside it. */
+INLINE lanes run_part(const ol_placed_run *run, int64_t first) {
+  const element *from = run->from;
+  if (first >= 0 && first + LANES <= run->size)
+    return load_lanes(from + first);
+  _Alignas(VECTOR_BYTES) element part[LANES];
+  uint64_t length = (uint64_t)run->size;
+#pragma omp simd
+  for (int64_t i = 0; i < LANES; i++)
+    part[i] = (uint64_t)(first + i) < length ? from[first + i] : 0;
+  return load_lanes(part);
+}
+
+INLINE void add_some_runs(int64_t size, element *out, const ol_placed_run *restrict runs,
+                          int count) {
+  for (int64_t done = 0; done < size; done += LANES) {
+    lanes sum = run_part(runs, done - runs->offset);
+    for (int k = 1; k < count; k++)
+      sum += run_part(runs + k, done - runs[k].offset);
+    if (done + LANES <= size) {
+      store_lanes(out + done, sum);
+      continue;
+    }
+    _Alignas(VECTOR_BYTES) element last[LANES];
+    store_lanes(last, sum);
+#pragma omp simd
+    for (int64_t i = 0; i < LANES; i++)
+      if (done + i < size)
+        out[done + i] = last[i];
+  }
+}
+
+static void add_runs(int64_t size, void *out, const ol_placed_run *runs, int count) {
+  if (count == 2)
+    add_some_runs(size, out, runs, 2);
+  else
+    add_some_runs(size, out, runs, count);
+}
+
 const ol_map_table OL_VARIANT(ol_map_kernels) = {
+    .add_runs = add_runs,
 #define OL_MAP(id, name, operands, kind, value) IF_##kind(.map[OL_##id] = kernel_##id, )
 #include "kernels/elementwise.def"
     IF_REAL(.pair = {PAIR_ROW(ADD), PAIR_ROW(SUB), PAIR_ROW(MUL)})};
