@@ -126,6 +126,14 @@ void olb_read_point(lua_State *L, const olb_layout *layout, int index, const cha
   olb_visit_point(L, layout, index, what, read_leaf, &(flat_form){dtype, flat, what});
 }
 
+ol_tensor *olb_push_flat(lua_State *L, const olb_layout *layout, int index, const char *what,
+                         ol_dtype dtype) {
+  index = lua_absindex(L, index);
+  ol_tensor *flat = olb_new_tensor(L, dtype, OL_VECTOR_SHAPE(layout->size));
+  olb_read_point(L, layout, index, what, dtype, ol_tensor_data(flat));
+  return flat;
+}
+
 static void push_leaf(lua_State *L, const olb_entry *leaf, void *data) {
   const flat_form *flat = data;
   if (leaf->kind == OLB_NUMBER) {

@@ -30,6 +30,10 @@ const olb_layout *olb_push_layout(lua_State *L, int index);
 void olb_read_point(lua_State *L, const olb_layout *layout, int index, const char *what,
                     ol_dtype dtype, void *flat);
 
+/* The same into a new vector, which it pushes. */
+ol_tensor *olb_push_flat(lua_State *L, const olb_layout *layout, int index, const char *what,
+                         ol_dtype dtype);
+
 /* Pushes a new point with a copy of `flat`, each leaf in its own type. */
 void olb_push_point(lua_State *L, const olb_layout *layout, ol_dtype dtype, const void *flat);
 

@@ -40,9 +40,7 @@ void *olb_new_oracle(lua_State *L, const ol_problem_kind *kind, size_t size, int
 
 const void *olb_push_flat_start(lua_State *L, int x, int layout) {
   const olb_layout *structure = lua_touserdata(L, layout);
-  void *flat =
-      ol_tensor_data(olb_new_tensor(L, structure->dtype, OL_VECTOR_SHAPE(structure->size)));
-  olb_read_point(L, structure, x, "x", structure->dtype, flat);
+  void *flat = ol_tensor_data(olb_push_flat(L, structure, x, "x", structure->dtype));
   return flat;
 }
 

@@ -24,8 +24,7 @@ olb_subject olb_check_subject(lua_State *L, const ol_option *options, void *valu
   olb_read_options(L, 3, options, values);
   olb_subject subject = {.layout = olb_push_layout(L, 2)};
   int64_t n = subject.layout->size;
-  subject.x = ol_tensor_data(olb_new_tensor(L, OL_FLOAT64, OL_VECTOR_SHAPE(n)));
-  olb_read_point(L, subject.layout, 2, "the point", OL_FLOAT64, subject.x);
+  subject.x = ol_tensor_data(olb_push_flat(L, subject.layout, 2, "the point", OL_FLOAT64));
   ol_error err;
   olb_check(L, ol_check_finite("the point", n, 1, subject.x, &err), &err);
   subject.problem = olb_push_oracle(L, 1, 2, 4);

@@ -56,8 +56,7 @@ static int l_value_by_oracle(lua_State *L) {
   lua_settop(L, X);
   const olb_layout *layout = olb_push_layout(L, X);
   ol_problem *problem = olb_push_oracle(L, PROBLEM, X, LAYOUT);
-  double f, *x = ol_tensor_data(olb_new_tensor(L, OL_FLOAT64, OL_VECTOR_SHAPE(layout->size)));
-  olb_read_point(L, layout, X, "x", OL_FLOAT64, x);
+  double f, *x = ol_tensor_data(olb_push_flat(L, layout, X, "x", OL_FLOAT64));
   ol_error err;
   olb_check(L, problem->kind->value(problem, x, &f, &err), &err);
   lua_pushnumber(L, f);

@@ -71,8 +71,8 @@ static int derive_traced(lua_State *L, derivative kind) {
 
 /* Pushes the point at `index` as one dense tensor, which shares its memory if that will do. Release
  * it after use, or the caller's next write to the point has to copy it. */
-static ol_tensor *push_flat(lua_State *L, const olb_layout *layout, int index, const char *what,
-                            ol_dtype dtype) {
+static ol_tensor *push_flat_or_frozen(lua_State *L, const olb_layout *layout, int index,
+                                      const char *what, ol_dtype dtype) {
   const ol_tensor *t = olb_test_tensor(L, index);
   if (t && !t->storage->traced && ol_tensor_dtype(t) == dtype && ol_window_is_dense(&t->window) &&
       layout->entry_count == 1 &&
@@ -83,14 +83,12 @@ static ol_tensor *push_flat(lua_State *L, const olb_layout *layout, int index, c
     olb_check(L, ol_tensor_freeze(t, frozen, &err), &err);
     return frozen;
   }
-  ol_tensor *flat = olb_new_tensor(L, dtype, OL_VECTOR_SHAPE(layout->size));
-  olb_read_point(L, layout, index, what, dtype, ol_tensor_data(flat));
-  return flat;
+  return olb_push_flat(L, layout, index, what, dtype);
 }
 
 static const void *push_direction(lua_State *L, const olb_layout *layout, derivative kind,
                                   ol_dtype dtype) {
-  return kind >= HVP ? ol_tensor_data(push_flat(L, layout, V, "v", dtype)) : NULL;
+  return kind >= HVP ? ol_tensor_data(push_flat_or_frozen(L, layout, V, "v", dtype)) : NULL;
 }
 
 /* Pushes room for a flat result, which finish_point then turns into a point. */
@@ -174,7 +172,7 @@ static int derive_function(lua_State *L, derivative kind) {
   double value = 0;
   static const ol_request first_requests[] = {OL_ASK_GRADIENT, OL_ASK_GRADIENT, OL_ASK_HVP,
                                               OL_ASK_VALUE,    OL_ASK_HVP,      OL_ASK_JVP};
-  ol_tensor *x = push_flat(L, layout, X, "x", layout->dtype);
+  ol_tensor *x = push_flat_or_frozen(L, layout, X, "x", layout->dtype);
   ol_question question = {first_requests[kind], ol_tensor_data(x), .value = &value};
   const void *v = push_direction(L, layout, kind, layout->dtype);
   if (kind <= VALUE_AND_GRAD || kind == HVP) {
@@ -206,7 +204,7 @@ static int derive_problem(lua_State *L, derivative kind) {
     olb_error(L, "a problem takes only x; to pass more, differentiate a plain function");
   const olb_layout *layout = olb_push_layout(L, X);
   ol_problem *problem = olb_push_oracle(L, F, X, -1);
-  ol_tensor *point = push_flat(L, layout, X, "x", OL_FLOAT64);
+  ol_tensor *point = push_flat_or_frozen(L, layout, X, "x", OL_FLOAT64);
   const double *x = ol_tensor_data(point), *v = push_direction(L, layout, kind, OL_FLOAT64);
   double value = 0;
   double *result = kind == HESSIAN ? push_matrix(L, layout->size, layout->size)

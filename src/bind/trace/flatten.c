@@ -51,12 +51,6 @@ void olb_push_traced_point(olb_expression *e, const olb_layout *layout, ol_id fl
   olb_build_point(e->L, layout, push_leaf, &(spreading){e, flat});
 }
 
-static const void *push_plain_flat(lua_State *L, const olb_layout *layout, int index) {
-  void *flat = ol_tensor_data(olb_new_tensor(L, layout->dtype, OL_VECTOR_SHAPE(layout->size)));
-  olb_read_point(L, layout, index, "x", layout->dtype, flat);
-  return flat;
-}
-
 void olb_push_point_again(lua_State *L, int index, bool constant) {
   index = lua_absindex(L, index);
   const olb_layout *layout = olb_push_layout(L, index);
@@ -66,7 +60,8 @@ void olb_push_point_again(lua_State *L, int index, bool constant) {
     ol_id flat = olb_flatten_node(&e, layout, index, "x", layout->dtype);
     olb_push_traced_point(&e, layout, constant ? ol_stop(e.g, flat) : flat);
   } else {
-    olb_push_point(L, layout, layout->dtype, push_plain_flat(L, layout, index));
+    const ol_tensor *flat = olb_push_flat(L, layout, index, "x", layout->dtype);
+    olb_push_point(L, layout, layout->dtype, ol_tensor_data(flat));
   }
   lua_replace(L, slot);
   lua_settop(L, slot);
@@ -93,7 +88,7 @@ static int l_flatten(lua_State *L) {
     olb_expression e = olb_begin_traced(L);
     olb_finish(&e, olb_flatten_node(&e, layout, 1, "x", layout->dtype));
   } else {
-    push_plain_flat(L, layout, 1);
+    olb_push_flat(L, layout, 1, "x", layout->dtype);
   }
   lua_insert(L, -2);
   lua_pushcclosure(L, l_unflatten, 1);

@@ -188,8 +188,7 @@ static int least_squares_value(lua_State *L) {
     return olb_finish(&e, ports.value);
   }
   const olb_layout *layout = olb_push_layout(L, 1);
-  double *r = ol_tensor_data(olb_new_tensor(L, OL_FLOAT64, OL_VECTOR_SHAPE(layout->size)));
-  olb_read_point(L, layout, 1, "the residuals", OL_FLOAT64, r);
+  double *r = ol_tensor_data(olb_push_flat(L, layout, 1, "the residuals", OL_FLOAT64));
   lua_pushnumber(L, 0.5 * ol_dot(layout->size, r, r));
   return 1;
 }
