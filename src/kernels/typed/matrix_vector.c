@@ -6,8 +6,6 @@ enum { HEIGHT = VECTOR_BYTES == 64 ? 8 : 4 };
 
 typedef int32_t lane_mask __attribute__((vector_size(VECTOR_BYTES)));
 
-#define INLINE __attribute__((always_inline)) static inline
-
 typedef struct {
   bool right, left;
   int height;

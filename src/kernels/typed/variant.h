@@ -29,6 +29,8 @@ enum { LANES = VECTOR_BYTES / sizeof(element) };
 #define IS_NAN(a) ((a) != (a))
 #endif
 
+#define INLINE static inline __attribute__((always_inline))
+
 #define OL_JOIN_(a, b) a##_##b
 #define OL_JOIN(a, b) OL_JOIN_(a, b)
 

@@ -3,8 +3,6 @@
 #include "kernels/typed/lanes.h"
 #include "kernels/typed/vector_math.h"
 
-#define INLINE static inline __attribute__((always_inline))
-
 #ifdef OL_FOR_INT64
 INLINE element magnitude(element a) { return a < 0 ? -a : a; }
 INLINE element rounded_down(element a) { return a; }

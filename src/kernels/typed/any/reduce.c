@@ -2,8 +2,6 @@
 
 #include "kernels/typed/lanes.h"
 
-#define INLINE static inline __attribute__((always_inline))
-
 typedef element combiner(element a, element b);
 
 static inline element add(element a, element b) { return a + b; }
