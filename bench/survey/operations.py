@@ -1,78 +1,130 @@
-"""Times each tensor operation of operations.tsv beside NumPy, and prints optlua's time over its."""
+"""Times each tensor operation of operations.tsv beside NumPy, and prints optlua's time over its.
 
+Each side is a process that answers a line with the seconds that it took. "dtype layout rows columns
+code" makes the operands and runs the code once, and a number runs it that many times more. The two
+take turns, each paused while the other runs, and the best turn of each counts.
+
+The operands, for R rows and C columns, with n = R C:
+  a, b       R by C. Strided ones skip every other element, and a broadcast b is one row
+  x, y       vectors of n, which may be strided too
+  v          a vector of C
+  S, u       a positive definite matrix of about n elements, and a vector, both of order `side`
+  A, w, z    a 5R by 5C sparse matrix of n entries at i, j; vectors of 5C and of 5R
+  rows, columns, order     permutations of R, C and n
+  list       R lists of C numbers
+"""
+
+import argparse
 import itertools
+import math
 import re
+import signal
 import statistics
 import subprocess
 import sys
-import time
 from pathlib import Path
 
-import numpy as np
-from scipy import special
-
 HERE = Path(__file__).resolve().parent
-SIZES = (2, 5, 3000), (25, 40, 1000), (1000, 1000, 3)  # rows, columns, calls
+SIZES = {"10": (2, 5), "1e3": (25, 40), "1e6": (1000, 1000)}
 CASES = list(
     itertools.product(("float64", "float32"), ("contiguous", "strided", "broadcast"), SIZES)
 )
-NEED_EQUAL_SHAPES = "gram", "concat", "stack"
+NEED_EQUAL_SHAPES = "gram", "concat", "concat_columns", "stack", "stack_columns", "equal"
+TURN = 2e-3  # seconds: enough for several collections of the garbage that a loop leaves
+TURNS = 5
+LONG_CALL = 0.05  # seconds: a slower one gets two turns
 
 
-def operands(dtype, layout, rows, columns):
-    """Strided operands skip every other element; a broadcast `b` is one row."""
-    rng = np.random.default_rng(0)
+class Side:
+    def __init__(self, *command):
+        self.process = subprocess.Popen(
+            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
+        )
 
-    def matrix():
-        if layout == "strided":
-            return rng.uniform(0.1, 0.9, (rows, columns, 2)).astype(dtype)[:, :, 0]
-        return rng.uniform(0.1, 0.9, (rows, columns)).astype(dtype)
+    def ask(self, request):
+        """Between requests it is paused, since idle threads spin for a while."""
+        self.process.send_signal(signal.SIGCONT)
+        print(request, file=self.process.stdin, flush=True)
+        seconds = float(self.process.stdout.readline())
+        self.process.send_signal(signal.SIGSTOP)
+        return seconds
 
-    v = rng.random(columns).astype(dtype)
-    return matrix(), v if layout == "broadcast" else matrix(), v, rng.permutation(rows)
+    def begin(self, code, dtype, layout, size):
+        rows, columns = SIZES[size]
+        self.best = self.ask(f"{dtype} {layout} {rows} {columns} {code}")
+        self.calls = 1
 
-
-def numpy_seconds(expression, dtype, layout, size):
-    operation = eval(f"lambda a, b, v, rows: {expression}", {"np": np, "special": special})
-    a, b, v, order = operands(dtype, layout, *size[:2])
-    best = float("inf")
-    for _ in range(4):
-        start = time.perf_counter()
-        for _ in range(size[2]):
-            operation(a, b, v, order)
-        best = min(best, (time.perf_counter() - start) / size[2])
-    return best
-
-
-def ratios_of(optlua, name, lua, python):
-    broadcasts = re.search(r"\bb\b", lua) and name not in NEED_EQUAL_SHAPES
-    cases = [case for case in CASES if broadcasts or case[1] != "broadcast"]
-    words = [" ".join(map(str, (dtype, layout, *size))) for dtype, layout, size in cases]
-    ours = subprocess.check_output([optlua, HERE / "operations.lua", lua, *words], text=True)
-    return {
-        case: float(seconds) / numpy_seconds(python, *case)
-        for case, seconds in zip(cases, ours.split(), strict=True)
-    }
+    def take_turn(self):
+        """A turn that is too short does not count, and makes the next one longer."""
+        least = 1 if self.best > LONG_CALL else 3
+        while (seconds := self.ask(self.calls)) < TURN or self.calls < least:
+            self.calls = max(math.ceil(1.3 * self.calls * TURN / seconds), least)
+        return seconds / self.calls
 
 
-def main(optlua, *names):
-    np.seterr(all="ignore")
-    print(" " * 14 + "".join(f"{dtype} {layout}".rjust(21) for dtype, layout, _ in CASES[::3]))
-    print("elements".ljust(14) + f"{'10':>9}{'1e3':>6}{'1e6':>6}" * (len(CASES) // 3))
-    everything = []
+def seconds_of(sides, codes, case):
+    for side, code in zip(sides, codes, strict=True):
+        side.begin(code, *case)
+    turns = 2 if max(side.best for side in sides) > LONG_CALL else TURNS
+    times = [[side.take_turn() for side in sides] for _ in range(turns)]
+    return [min(own) for own in zip(*times, strict=True)]
+
+
+def applies(name, lua, dtype, layout):
+    words = set(re.findall(r"\w+", lua))
+    if dtype == "float32" and words.isdisjoint(("a", "v", "x", "S", "u", "dtype")):
+        return False
+    if layout == "broadcast":
+        return "b" in words and name not in NEED_EQUAL_SHAPES
+    return layout == "contiguous" or not words.isdisjoint("ax")
+
+
+def print_row(title, cells):
+    groups = ("".join(cell.rjust(7) for cell in cells[i : i + 3]) for i in range(0, len(cells), 3))
+    print(title.ljust(17) + " ".join(groups).rstrip(), flush=True)
+
+
+def survey(sides, options):
+    print(" " * 16 + "".join(f"{dtype} {layout}".rjust(22) for dtype, layout, _ in CASES[::3]))
+    print_row("elements", [size for _, _, size in CASES])
+    ratios = []
     for line in (HERE / "operations.tsv").read_text().splitlines():
-        name, lua, python = line.split("\t")
-        if names and name not in names:
+        name, *codes = line.split("\t")
+        if options.names and not any(re.fullmatch(pattern, name) for pattern in options.names):
             continue
-        ratios = ratios_of(optlua, name, lua, python)
-        everything += ratios.values()
-        cells = [f"{ratios[case]:6.2f}" if case in ratios else " " * 6 for case in CASES]
-        groups = ("".join(cells[i : i + 3]) for i in range(0, len(cells), 3))
-        print(f"{name:17}" + "   ".join(groups), flush=True)
-    slower = sum(ratio > 1.1 for ratio in everything)
-    print(f"geometric mean {statistics.geometric_mean(everything):.2f}; ", end="")
-    print(f"{slower} of {len(everything)} cases take over 1.1 times NumPy's time")
+        times = {
+            case: seconds_of(sides, codes, case)
+            for case in CASES
+            if applies(name, codes[0], *case[:2]) and case[2] in options.sizes.split(",")
+        }
+        own = {case: ours / theirs for case, (ours, theirs) in times.items()}
+        ratios += own.values()
+        print_row(name, [f"{own[case]:.2f}" if case in own else "" for case in CASES])
+        for k, title in enumerate(("  optlua, us", "  NumPy, us") if options.times else ()):
+            micros = {case: f"{both[k] * 1e6:.3f}"[:5].rstrip(".") for case, both in times.items()}
+            print_row(title, [micros.get(case, "") for case in CASES])
+    slower = sum(ratio > 1.1 for ratio in ratios)
+    print(f"geometric mean {statistics.geometric_mean(ratios):.2f}; ", end="")
+    print(f"{slower} of {len(ratios)} cases take over 1.1 times NumPy's time")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("optlua", help="the executable")
+    parser.add_argument("names", nargs="*", help="regular expressions; default: every operation")
+    parser.add_argument("--sizes", default=",".join(SIZES), help="default: %(default)s")
+    parser.add_argument("--times", action="store_true", help="print the times too")
+    options = parser.parse_intermixed_args()
+    sides = [
+        Side(options.optlua, HERE / "operations.lua"),
+        Side(sys.executable, HERE / "operations_numpy.py"),
+    ]
+    try:
+        survey(sides, options)
+    finally:
+        for side in sides:
+            side.process.kill()
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    main()
