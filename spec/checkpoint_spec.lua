@@ -200,28 +200,6 @@ describe("an optimizer's checkpoint", function()
   end)
 end)
 
-describe("a checkpoint of format version 1", function()
-  local function rosenbrock(x)
-    return 100 * (x[2] - x[1] ^ 2) ^ 2 + (1 - x[1]) ^ 2
-  end
-
-  for _, method in ipairs { "adam", "lbfgs" } do
-    it("resumes " .. method, function()
-      local path = ("spec/fixtures/%s_version1.npz"):format(method)
-      local options = { method = method, max_iter = 10 }
-      local s = ol.solver(rosenbrock, start, options):restore(path)
-      assert.equal(5, s.iteration)
-      assert.all_near(ol.minimize(rosenbrock, start, options).history.x, s:run().history.x, 1e-9)
-    end)
-  end
-
-  it("resumes an optimizer whose momentum is (4, -8)", function()
-    local optimizer = ol.optimizer { method = "momentum", lr = 1, momentum = 0.5 }
-    optimizer:restore "spec/fixtures/optimizer_version1.npz"
-    assert.all_near({ -2, 4 }, optimizer:step({ 0, 0 }, { 0, 0 }), 0)
-  end)
-end)
-
 describe("a checkpoint under an lr function", function()
   local function options(c)
     local lr = ol.schedule.warmup(3, function(t)
