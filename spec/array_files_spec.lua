@@ -177,7 +177,13 @@ describe("ol.save", function()
       assert.same(m:totable(), round_trip(m, suffix):totable())
     end
     assert.same({ 1, 2 }, round_trip({ 1, 2 }, ".csv"):totable())
-    assert.equal(math.maxinteger, round_trip(math.maxinteger, ".mtx")[1][1])
+    local like_a_header = { { 0, 1, 2 }, { 0.5, 1.5, 2.5 }, { 0.25, 1.25, 2.25 } }
+    assert.same(like_a_header, round_trip(like_a_header, ".csv"):totable())
+    for _, integer in ipairs { math.maxinteger, math.mininteger, (1 << 53) + 1 } do
+      assert.equal(integer, round_trip(integer, ".mtx")[1][1])
+      assert.equal(integer, round_trip(integer, ".csv")[1])
+    end
+    assert.equal("float64", round_trip(2.0 ^ 53, ".csv"):dtype())
   end)
 
   it("names misuse", function()

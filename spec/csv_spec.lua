@@ -133,10 +133,42 @@ describe("ol.load_csv", function()
     assert.equal(1234, load('x,y\n"1,234",1\n', { decimal = "." })[1][1])
     assert.equal(1.234, load('x,y\n"1,234",1\n', { decimal = "," })[1][1])
     assert.equal(1.234, load("x;y\n1,234;1\n")[1][1])
-    assert.equal(1.234, load("x;y\n1.234;1\n")[1][1])
+    refuses("x;y\n1.200;1\n900;2\n", "line 2, column 1 .*decimal")
+    assert.equal(1.234, load("x;y\n1.234;0.5\n")[1][1])
+    assert.equal(1.234, load("x\ty\n1.234\t1\n")[1][1])
+    refuses("x;y\n0,5;4e-3\n1;8.125\n", "line 3, column 2 .*decimal")
     assert.equal(1234, load("x;y\n1.234;0,5\n")[1][1])
     refuses("x;y\n1.234;1\n2,5;1\n", "line 2, column 1 .*decimal")
     refuses("x;y\n1.5;1\n2,5;1\n", "line 3, column 1 .*decimal point")
+  end)
+
+  it("reads amounts and percentages as the numbers that a spreadsheet holds", function()
+    local A, b, info = load('25%,cost\n12.3%,"$1,234.50"\n-7 %,-$2\n0%,$-0.5\n', { target = 2 })
+    assert.same(
+      { { { 0.123 }, { -0.07 }, { 0 } }, { 1234.5, -2, -0.5 } },
+      { A:totable(), b:totable() }
+    )
+    assert.is_nil(info.classes)
+    assert.same({ { 1234.5, 0.125 } }, load("a;b\n1.234,50\u{A0}€;12,5 %\n"):totable())
+    refuses("a,b\n$1,1\n€2,2\n", "line 3, column 1 .*currency or percent")
+    refuses("a,b\n1%,1\n2,2\n", "line 3, column 1 .*currency or percent")
+  end)
+
+  it("loses no row of a single column", function()
+    assert.same({ { 1 }, { "gap" }, { 2 } }, cells((load 'y\n1\n""\n\n2\n')))
+    assert.same({ { "gap" }, { 2 } }, cells((load '""\n2\n')))
+    for _, first in ipairs { "#VALUE!", "#DIV/0!", "１．５", "about 1.5", "1.5 kg" } do
+      refuses(first .. "\n2\n3\n", "line 1")
+    end
+    for _, above in ipairs { "", "Report\n\n", 'Report\nMay\n""\n' } do
+      local A, _, info = load(above .. "PM2.5\n2\n3\n")
+      assert.same({ { { 2 }, { 3 } }, { "PM2.5" } }, { A:totable(), info.names })
+    end
+  end)
+
+  it("keeps identifiers past 2^53 apart", function()
+    local _, _, info = load("id\n9007199254740993\n9007199254740992\n", { one_hot = "id" })
+    assert.same({ "id=9007199254740992", "id=9007199254740993" }, info.names)
   end)
 
   it("names the line, the column and the cause", function()
@@ -144,7 +176,7 @@ describe("ol.load_csv", function()
       ["a,b\n1,2\n3,1.2.3\n"] = "line 3, column 2 %('b'%): '1.2.3' is not a number",
       ["1.2.3,1\n2,3\n"] = "line 1, column 1: '1.2.3'",
       ['a,b\n"x\ny",2\nz,4\nw,#DIV/0!\n'] = "line 5, column 2",
-      ["a,b\ncm,kg\n1,2\n3,4\n"] = "line 2, column 1",
+      ["a,b\ncm,kg\n1,2\n3,4\n"] = "line 2, column 1 .*units",
       ["a,b\n1,2\n3\n4,5\n"] = "line 3: it has 1 cell",
       ["a,b\n1,2\n3,4,5\n6,7\n"] = "line 3: it has 3 cells",
       ["x\n1,5\n2,5\n"] = "line 2: .*separator = ';'",
@@ -153,6 +185,10 @@ describe("ol.load_csv", function()
       ["land,2020,2021\na,1,2\n"] = "line 1: .*header = true",
       ["k,n\na,1\nb,2\nTotal,3\n"] = "line 4: .*footer = 1",
       ["5,about 2,3\n4,5,6\n"] = "line 1: .*a word in place of a number",
+      ["about 5,3\n4,5\n"] = "line 1: .*a word in place of a number",
+      ["0,1,2\n0.5,1.0,-2.0\n3.0,4.5,1.5\n"] = "line 1: .*header of numbers",
+      ["400,410,420\n0.5,1.0,2.0\n3.0,4.5,1.5\n"] = "line 1: .*header of numbers",
+      ["PK\3\4\20\0"] = "workbook",
       ["a,b\n"] = "no rows of data",
       [""] = "empty",
     } do

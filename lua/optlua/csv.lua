@@ -131,8 +131,14 @@ function Table:to_labels(cells, position)
   local policy, label_of, spelling_of = self.options.labels, {}, {}
   local function label(cell)
     local text, folded, number = self.reader:interpret(cell, position)
-    if number or not text or policy == "exact" then
-      return number and (math.tointeger(number) or number) or text or false
+    if number then -- Identifiers past 2^53 differ only in their text.
+      local exact = math.abs(number) >= 2 ^ 53 and text:find "^[+-]?%d+$" and tonumber(text)
+      if math.type(exact) == "float" then
+        self:fail("column '%s': %s is too long for a label", self.names[position], text)
+      end
+      return exact or math.tointeger(number) or number
+    elseif not text or policy == "exact" then
+      return text or false
     end
     local key = folded:gsub("%.$", "")
     local first = spelling_of[key] or text

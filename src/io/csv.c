@@ -1,6 +1,7 @@
 #include "io/csv.h"
 
 #include "io/grid.h"
+#include "io/number.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -94,6 +95,7 @@ ol_status ol_csv_open(ol_csv *csv, ol_input *in, const ol_csv_hints *hints, ol_e
   csv->text.in = in;
   OL_TRY(ol_csv_find_layout(&csv->text, hints, &csv->layout, err));
   csv->width = csv->layout.width;
+  csv->record.one_column = csv->width == 1;
   csv->columns = ol_pool_take(&csv->pool, csv->width, sizeof *csv->columns);
   OL_TRY(ol_pool_check(&csv->pool, err));
   int64_t most = INT64_MAX;
@@ -128,6 +130,40 @@ double ol_csv_number(const ol_csv *csv, int64_t column) {
   return meaning.kind == OL_CELL_NUMBER ? meaning.value[csv->columns[column].mark] : NAN;
 }
 
+/* Leaves `out` empty unless every cell is an integer. */
+static ol_status read_integers(ol_csv *csv, const ol_shape *shape, ol_tensor *out, ol_error *err) {
+  OL_TRY(restart(csv, err));
+  OL_TRY(ol_tensor_new(OL_INT64, shape, out, err));
+  int64_t *to = ol_tensor_data(out);
+  for (int64_t i = 0; i < csv->rows; i++) {
+    OL_TRY(ol_csv_next_row(csv, err));
+    for (const ol_cell *cell = csv->record.cells; cell < csv->record.cells + csv->width; cell++)
+      if (ol_parse_integer(cell->text, to++) != cell->text + cell->length) {
+        ol_tensor_release(out);
+        return OL_OK;
+      }
+  }
+  return OL_OK;
+}
+
+/* Swaps `floats` for the file's integers, if some are too large for float64 to tell apart. */
+static ol_status keep_integers_exact(ol_csv *csv, ol_tensor *floats, ol_error *err) {
+  const double *rounded = ol_tensor_data(floats);
+  int64_t size = ol_tensor_size(floats), at = 0;
+  while (at < size && !(fabs(rounded[at]) >= 0x1p53))
+    at++;
+  ol_tensor integers = {0};
+  ol_status status =
+      at < size ? read_integers(csv, ol_tensor_shape(floats), &integers, err) : OL_OK;
+  if (status != OL_OK || !integers.storage) {
+    ol_tensor_release(&integers);
+    return status;
+  }
+  ol_tensor_release(floats);
+  *floats = integers;
+  return OL_OK;
+}
+
 static ol_status read_numbers(ol_csv *csv, ol_tensor *out, ol_error *err) {
   for (int64_t j = 0; j < csv->width; j++)
     OL_TRY(ol_column_check_numbers(&csv->columns[j], j, err));
@@ -139,7 +175,7 @@ static ol_status read_numbers(ol_csv *csv, ol_tensor *out, ol_error *err) {
     for (int64_t j = 0; j < csv->width; j++)
       *to++ = ol_csv_number(csv, j);
   }
-  return OL_OK;
+  return keep_integers_exact(csv, out, err);
 }
 
 ol_status ol_csv_parse_numbers(ol_input *in, ol_tensor *out, ol_error *err) {

@@ -30,7 +30,8 @@ ol_status ol_csv_next_row(ol_csv *csv, ol_error *err);
 /* Of the current row, in a column that passed ol_column_check_numbers. NaN if it is missing. */
 double ol_csv_number(const ol_csv *csv, int64_t column);
 
-/* A table of numbers alone, as a matrix; one column gives a vector. */
+/* A table of numbers alone, as a matrix; one column gives a vector. It is float64, unless it
+ * holds integers alone and some reach 2^53. */
 ol_status ol_csv_parse_numbers(ol_input *in, ol_tensor *out, ol_error *err);
 /* An ol_writer whose content is a tensor. */
 ol_status ol_csv_write_numbers(FILE *file, const void *tensor, ol_error *err);

@@ -4,6 +4,7 @@
 
 #include <math.h>
 #include <string.h>
+#include <utf8proc.h>
 
 static const char marks[OL_DECIMAL_MARKS] = {'.', ','};
 
@@ -19,20 +20,37 @@ ol_cell ol_cell_trim(ol_cell cell) {
   return cell;
 }
 
-bool ol_cell_has_letter(ol_cell cell) {
-  for (size_t i = 0; i < cell.length; i++) {
-    unsigned char c = (unsigned char)cell.text[i];
-    if (c >= 0x80 || ((c | 0x20) >= 'a' && (c | 0x20) <= 'z'))
+/* Takes the first character off. A byte that is not UTF-8 counts as a letter. */
+static int32_t take_character(ol_cell *cell) {
+  int32_t point;
+  utf8proc_ssize_t size =
+      utf8proc_iterate((const uint8_t *)cell->text, (utf8proc_ssize_t)cell->length, &point);
+  size_t used = size > 0 ? (size_t)size : 1;
+  *cell = (ol_cell){cell->text + used, cell->length - used};
+  return size > 0 ? point : 'a';
+}
+
+static bool has_category(ol_cell cell, utf8proc_category_t first, utf8proc_category_t last) {
+  while (cell.length) {
+    utf8proc_category_t category = utf8proc_category(take_character(&cell));
+    if (category >= first && category <= last)
       return true;
   }
   return false;
 }
 
-bool ol_cell_has_digit(ol_cell cell) {
-  for (size_t i = 0; i < cell.length; i++)
-    if (ol_is_digit(cell.text[i]))
-      return true;
-  return false;
+bool ol_cell_has_letter(ol_cell cell) {
+  return has_category(cell, UTF8PROC_CATEGORY_LU, UTF8PROC_CATEGORY_LO);
+}
+
+static bool has_digit(ol_cell cell) {
+  return has_category(cell, UTF8PROC_CATEGORY_ND, UTF8PROC_CATEGORY_ND);
+}
+
+bool ol_cell_is_garbled(ol_cell cell) {
+  bool is_error =
+      cell.length > 2 && cell.text[0] == '#' && strchr("!?#", cell.text[cell.length - 1]);
+  return is_error || (!ol_cell_has_letter(cell) && has_digit(cell));
 }
 
 static bool is_one_of(ol_cell cell, const char *const *words) {
@@ -50,8 +68,20 @@ static bool accept(const char **at, const char *token) {
   return true;
 }
 
-static bool accept_thousands_gap(const char **at) {
-  return accept(at, " ") || accept(at, "'") || accept(at, "\u00A0") || accept(at, "\u202F");
+static bool accept_space(const char **at) {
+  return accept(at, " ") || accept(at, "\u00A0") || accept(at, "\u202F");
+}
+
+static bool accept_minus(const char **at) { return accept(at, "-") || accept(at, "\u2212"); }
+
+/* Gives a currency or percent sign, or 0. */
+static int32_t accept_unit(const char **at) {
+  ol_cell rest = {*at, strlen(*at)};
+  int32_t point = rest.length ? take_character(&rest) : 0;
+  if (point != '%' && utf8proc_category(point) != UTF8PROC_CATEGORY_SC)
+    return 0;
+  *at = rest.text;
+  return point;
 }
 
 static size_t copy_digits(const char **from, char **to) {
@@ -61,38 +91,58 @@ static size_t copy_digits(const char **from, char **to) {
   return count;
 }
 
-/* Reads the cell as people write numbers with this mark: "-1 234,5". */
+/* Copies the digits before the decimal mark. False if their groups are not thousands. */
+static bool copy_whole_part(const char **at, char **to, char other_mark, bool *grouped) {
+  bool leading_zero = **at == '0';
+  size_t leading = copy_digits(at, to);
+  while (leading >= 1 && leading <= 3 && !leading_zero) {
+    const char *group = *at;
+    if (*group == other_mark || *group == '\'')
+      group++;
+    else if (!accept_space(&group) || !ol_is_digit(*group))
+      break;
+    *grouped |= **at == other_mark;
+    *at = group;
+    if (copy_digits(at, to) != 3)
+      return false;
+  }
+  return **at != other_mark;
+}
+
+/* Reads the cell as people and spreadsheets write numbers with this mark: "-1 234,5", "$12", "5%"
+ */
 static void read_with_mark(ol_cell cell, ol_decimal_mark mark, ol_cell_meaning *meaning) {
-  char copy[80], plain[sizeof copy], *to = plain;
-  if (cell.length >= sizeof copy)
+  char copy[80], plain[sizeof copy + sizeof "e-2"], *to = plain;
+  if (cell.length >= sizeof copy || memchr(cell.text, '\0', cell.length))
     return;
   memcpy(copy, cell.text, cell.length);
   copy[cell.length] = '\0';
-  const char *at = copy, other_mark[] = {marks[!mark], '\0'};
-  if (accept(&at, "-") || accept(&at, "\u2212"))
+  const char *at = copy;
+  bool negative = accept_minus(&at), grouped = false;
+  int32_t unit = accept_unit(&at);
+  if (unit)
+    accept_space(&at);
+  if (negative || accept_minus(&at))
     *to++ = '-';
   else
     accept(&at, "+");
-  bool leading_zero = *at == '0', grouped = false;
-  size_t leading = copy_digits(&at, &to);
-  while (leading >= 1 && leading <= 3 && !leading_zero) {
-    if (accept(&at, other_mark))
-      grouped = true;
-    else if (!accept_thousands_gap(&at))
-      break;
-    if (copy_digits(&at, &to) != 3)
-      return;
-  }
+  if (!copy_whole_part(&at, &to, marks[!mark], &grouped))
+    return;
   if (*at == marks[mark]) {
     *to++ = '.';
     at++;
-  } else if (*at == *other_mark) {
-    return;
   }
-  size_t rest = cell.length - (size_t)(at - copy);
-  memcpy(to, at, rest + 1);
-  meaning->valid[mark] = ol_parse_real(plain, &meaning->value[mark]) == to + rest;
-  meaning->grouped[mark] = grouped && meaning->valid[mark];
+  copy_digits(&at, &to);
+  while (*at && strchr("eE+-0123456789", *at))
+    *to++ = *at++;
+  accept_space(&at);
+  unit = unit ? unit : accept_unit(&at);
+  to = stpcpy(to, unit == '%' ? "e-2" : "");
+  if (*at || ol_parse_real(plain, &meaning->value[mark]) != to)
+    return;
+  meaning->valid[mark] = true;
+  meaning->grouped[mark] = grouped;
+  meaning->unit = unit;
 }
 
 ol_cell_meaning ol_cell_read(ol_cell cell, const char *const *missing) {
@@ -114,7 +164,7 @@ ol_cell_meaning ol_cell_read(ol_cell cell, const char *const *missing) {
     read_with_mark(cell, OL_DECIMAL_COMMA, &meaning);
   } else if (is_one_of(cell, missing_words)) {
     return meaning;
-  } else if (ol_cell_has_digit(cell)) {
+  } else if (has_digit(cell)) {
     read_with_mark(cell, OL_DECIMAL_POINT, &meaning);
     read_with_mark(cell, OL_DECIMAL_COMMA, &meaning);
   }

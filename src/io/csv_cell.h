@@ -12,6 +12,7 @@ typedef struct {
   ol_cell_kind kind;
   bool valid[OL_DECIMAL_MARKS];
   bool grouped[OL_DECIMAL_MARKS]; /* read so, it has the other mark between its thousands */
+  int32_t unit;                   /* the code point of its currency or percent sign, or 0 */
   double value[OL_DECIMAL_MARKS];
 } ol_cell_meaning;
 
@@ -19,6 +20,6 @@ typedef struct {
 ol_cell_meaning ol_cell_read(ol_cell cell, const char *const *missing);
 
 ol_cell ol_cell_trim(ol_cell cell);
-/* Any byte past ASCII counts as a letter. */
 bool ol_cell_has_letter(ol_cell cell);
-bool ol_cell_has_digit(ol_cell cell);
+/* Whether a cell of text is a number gone wrong: "1.2.3", "#VALUE!" */
+bool ol_cell_is_garbled(ol_cell cell);

@@ -1,6 +1,7 @@
 #include "io/csv_column.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -12,7 +13,8 @@ static void note(ol_example *example, ol_cell cell, int64_t line) {
 static void observe_text(ol_column *c, ol_cell cell, int64_t line) {
   c->texts++;
   note(&c->text, cell, line);
-  c->garbled += !ol_cell_has_letter(cell) && ol_cell_has_digit(cell);
+  c->garbled += ol_cell_is_garbled(cell);
+  c->text_only_on_top = c->texts == 1 && c->numbers == 0;
   c->has_prose = c->has_prose || memchr(cell.text, '\n', cell.length);
   c->texts_differ = c->texts_differ ||
                     strcmp(c->text.excerpt.text, ol_excerpt_of(cell.text, cell.length).text) != 0;
@@ -25,13 +27,18 @@ void ol_column_observe(ol_column *column, ol_cell cell, const ol_cell_meaning *m
     observe_text(column, cell, line);
   if (meaning->kind != OL_CELL_NUMBER)
     return;
-  column->numbers++;
+  if (column->numbers++ == 0)
+    column->unit = meaning->unit;
+  else if (meaning->unit != column->unit)
+    note(&column->other_unit, cell, line);
   for (int mark = 0; mark < OL_DECIMAL_MARKS; mark++) {
     if (!meaning->valid[!mark]) {
       note(&column->needs[mark], cell, line);
       column->proves_grouping[mark] |= meaning->grouped[mark];
     } else if (meaning->grouped[mark]) {
       note(&column->doubtful[mark], cell, line);
+    } else if (!meaning->grouped[!mark] && !meaning->unit) {
+      column->has_fraction |= meaning->value[mark] != floor(meaning->value[mark]);
     }
   }
 }
@@ -58,13 +65,13 @@ static void decide_mark(ol_column *c, int file_mark, char separator) {
     return;
   }
   int own_mark = proved_mark(point->line, comma->line);
-  bool comma_by_custom = separator == ';' && c->doubtful[OL_DECIMAL_POINT].line;
-  c->mark = own_mark >= 0     ? (ol_decimal_mark)own_mark
-            : file_mark >= 0  ? (ol_decimal_mark)file_mark
-            : comma_by_custom ? OL_DECIMAL_COMMA
-                              : OL_DECIMAL_POINT;
+  c->mark = own_mark >= 0      ? (ol_decimal_mark)own_mark
+            : file_mark >= 0   ? (ol_decimal_mark)file_mark
+            : separator == ';' ? OL_DECIMAL_COMMA /* by custom */
+                               : OL_DECIMAL_POINT;
   /* Among fractions, "2,345" may as well be a slip of the hand as two thousand and some. */
-  bool whole_numbers = own_mark < 0 && file_mark >= 0 && !c->doubtful[!c->mark].line;
+  bool whole_numbers =
+      own_mark < 0 && file_mark >= 0 && !c->doubtful[!c->mark].line && !c->has_fraction;
   if (c->doubtful[c->mark].line && !c->proves_grouping[c->mark] && !whole_numbers)
     c->fault = &c->doubtful[c->mark];
 }
@@ -80,6 +87,8 @@ void ol_columns_decide(ol_column *columns, int64_t count, char separator, int de
   for (ol_column *c = columns; c < columns + count; c++) {
     if (c->texts) {
       c->fault = &c->text;
+    } else if (c->other_unit.line) {
+      c->fault = &c->other_unit;
     } else if (decimal < 0) {
       decide_mark(c, file_mark, separator);
     } else {
@@ -90,6 +99,12 @@ void ol_columns_decide(ol_column *columns, int64_t count, char separator, int de
 }
 
 static const char *describe_fault(const ol_column *c) {
+  if (c->fault == &c->other_unit)
+    return "differs from the column's first number in its currency or percent sign; correct it, or "
+           "with ol.load_csv list the column in text";
+  if (c->fault == &c->text && c->text_only_on_top && !c->is_text)
+    return "is not a number, as the cells below it are; correct it, or if this row holds units or "
+           "names, leave out the lines above it with ol.load_csv's option skip";
   if (c->fault == &c->text)
     return c->is_text ? "is text, not a number; ol.load_csv reads tables with text"
                       : "is not a number, in a column of numbers; correct it, or with ol.load_csv "

@@ -19,7 +19,9 @@ typedef struct {
   int64_t numbers, texts;
   int64_t garbled;              /* texts such as "1.2.3" */
   bool texts_differ, has_prose; /* prose spans lines */
-  ol_example text;
+  bool text_only_on_top, has_fraction;
+  int32_t unit; /* of its first number */
+  ol_example text, other_unit;
   /* For each mark: a number that only it explains, and one that it would read as thousands. */
   ol_example needs[OL_DECIMAL_MARKS], doubtful[OL_DECIMAL_MARKS];
   bool proves_grouping[OL_DECIMAL_MARKS];

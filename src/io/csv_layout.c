@@ -1,6 +1,7 @@
 #include "io/csv_layout.h"
 
 #include "core/memory.h"
+#include "io/number.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -158,21 +159,40 @@ typedef struct {
   bool full;   /* it could name every column, but for a first one of row numbers */
   bool data;   /* it has numbers, and no word where the rows below have numbers */
   bool titled; /* it has more than one cell filled, or all */
-  bool mixed;  /* it has words where the rows below have numbers, but more numbers */
+  bool mixed;  /* it has words where the rows below have numbers, but as many numbers */
 } row_look;
+
+static bool is_numeric(const sample *s, int64_t column) {
+  return s->numbers[column] > 0 && 2 * s->numbers[column] >= s->texts[column];
+}
+
+/* As "about 1.5" and "1.5 kg" do, but not "PM2.5". */
+static bool mentions_fraction(ol_cell cell) {
+  for (const char *at = cell.text, *end = at + cell.length; at < end; at++) {
+    double value;
+    if ((at == cell.text || at[-1] == ' ') && ol_parse_real(at, &value) && value > floor(value))
+      return true;
+  }
+  return false;
+}
 
 static row_look look_at_row(const sample *s, const ol_csv_layout *layout) {
   const ol_record *record = &s->record;
   int64_t empty = 0, texts = 0, numbers = 0, garbled = 0, misplaced_words = 0, filled = 0;
   for (int64_t j = 0; j < ol_min(record->count, layout->width); j++) {
-    ol_cell_kind kind = meaning_at(s, j).kind;
-    bool numeric = s->numbers[j] > 0 && 2 * s->numbers[j] >= s->texts[j];
-    filled += record->cells[j].length > 0;
-    empty += j > 0 && record->cells[j].length == 0 && s->numbers[j] + s->texts[j] > 0;
-    texts += kind == OL_CELL_TEXT;
-    numbers += numeric && kind == OL_CELL_NUMBER;
-    garbled += numeric && kind == OL_CELL_TEXT && ol_cell_has_digit(record->cells[j]);
-    misplaced_words += numeric && kind == OL_CELL_TEXT && ol_cell_has_letter(record->cells[j]);
+    ol_cell cell = record->cells[j];
+    ol_cell_meaning meaning = meaning_at(s, j);
+    bool is_text = meaning.kind == OL_CELL_TEXT;
+    bool is_garbled =
+        meaning.unit || (is_text && ol_cell_is_garbled(cell)); /* "25%" may be a name */
+    filled += cell.length > 0;
+    empty += j > 0 && cell.length == 0 && s->numbers[j] + s->texts[j] > 0;
+    texts += is_text;
+    if (!is_numeric(s, j))
+      continue;
+    garbled += is_garbled;
+    numbers += !is_garbled && meaning.kind == OL_CELL_NUMBER;
+    misplaced_words += !is_garbled && is_text && ol_cell_has_letter(cell);
   }
   bool fits = record->count >= layout->least_width && record->filled <= layout->width;
   return (row_look){
@@ -180,7 +200,8 @@ static row_look look_at_row(const sample *s, const ol_csv_layout *layout) {
       .full = fits && empty == 0,
       .data = record->count > 0 &&
               (texts == 0 || (fits && numbers + garbled > 0 && misplaced_words == 0)),
-      .mixed = numbers > misplaced_words,
+      .mixed = (numbers > 0 && numbers >= misplaced_words) ||
+               (layout->width == 1 && misplaced_words && mentions_fraction(record->cells[0])),
       .titled = fits && (filled > 1 || filled == layout->least_width),
   };
 }
@@ -201,9 +222,32 @@ static bool counts_up(const sample *s, double low, double high) {
   return seen > 1;
 }
 
+static bool is_bare_integer(ol_cell cell) {
+  int64_t value;
+  return ol_parse_count(cell.text, &value) == cell.text + cell.length;
+}
+
+/* Whether this row is rising integers, such as 0,1,2 or years, over rows that are written with
+ * none. It reads on to the end of the sample. */
+static ol_status heads_fractions(sample *s, char separator, bool *heads, ol_error *err) {
+  enum { FEWEST_COLUMNS = 3, FEWEST_ROWS = 2 };
+  *heads = s->record.count >= FEWEST_COLUMNS;
+  for (int64_t j = 0; *heads && j < s->record.count; j++)
+    *heads = is_bare_integer(s->record.cells[j]) &&
+             (j == 0 || meaning_at(s, j).value[0] > meaning_at(s, j - 1).value[0]);
+  int rows = 0;
+  for (bool found = true; *heads && found; rows += found) {
+    OL_TRY(next(s, separator, &found, err));
+    for (int64_t j = 0; j < s->record.count; j++)
+      *heads = *heads && !is_bare_integer(s->record.cells[j]);
+  }
+  *heads = *heads && rows >= FEWEST_ROWS;
+  return OL_OK;
+}
+
 /* The table starts with this record, which looks like data, or with the heading above it. */
-static ol_status start_at_data(const sample *s, int64_t heading, int64_t stray,
-                               ol_csv_layout *layout, ol_error *err) {
+static ol_status start_at_data(sample *s, int64_t heading, int64_t stray, ol_csv_layout *layout,
+                               ol_error *err) {
   int64_t line = s->record.line;
   bool open = s->hints->header < 0;
   layout->first_line = heading ? heading : line;
@@ -216,12 +260,30 @@ static ol_status start_at_data(const sample *s, int64_t heading, int64_t stray,
                       "that line is a title, pass skip = %" PRId64 ", and if these are decimal "
                       "commas, separator = ';'",
                       s->record.count, stray, stray);
-  if (s->record.cells[0].length == 0 && counts_up(s, 0, 0)) /* as pandas numbers its columns */
-    layout->has_header = true;
-  else if (meaning_at(s, 0).kind == OL_CELL_TEXT && counts_up(s, 1800, 2200))
+  /* As pandas numbers its columns, beside its index. */
+  layout->has_header = s->record.cells[0].length == 0 && counts_up(s, 0, 0);
+  bool doubtful = meaning_at(s, 0).kind == OL_CELL_TEXT && counts_up(s, 1800, 2200);
+  if (!doubtful)
+    OL_TRY(heads_fractions(s, layout->separator, &doubtful, err));
+  if (doubtful)
     return ol_fail_at(err, line,
-                      "this could be a header of years or a row of data; pass header = true or "
-                      "header = false");
+                      "this could be a header of numbers or a row of data; pass header = true or "
+                      "header = false to ol.load_csv");
+  return OL_OK;
+}
+
+/* Above one column of numbers, a title is as wide as the header. Only an empty line between them
+ * tells it from a header with a stray word below. */
+static ol_status pass_title_of_column(sample *s, const ol_csv_layout *layout, ol_error *err) {
+  bool found = is_numeric(s, 0);
+  ol_text above = s->start;
+  for (restart(s); found; above = s->text) {
+    OL_TRY(next(s, layout->separator, &found, err));
+    if (look_at_row(s, layout).data)
+      break;
+    if (found && s->record.line > above.line + 1)
+      s->start = above;
+  }
   return OL_OK;
 }
 
@@ -264,8 +326,13 @@ static ol_status judge(sample *s, ol_text *text, ol_csv_layout *layout, ol_error
   trial best;
   OL_TRY(take_sample(s, text, err));
   OL_TRY(choose_separator(s, &best, err));
+  int64_t first_line = s->start.line;
   *layout = (ol_csv_layout){.separator = best.separator, .width = best.width, .least_width = 1};
   OL_TRY(count_kinds(s, layout, err));
+  if (layout->width == 1 && s->hints->skip < 0)
+    OL_TRY(pass_title_of_column(s, layout, err));
+  /* Under a title, a line of "" is the gap above the header. */
+  s->record.one_column = layout->width == 1 && s->start.line == first_line;
   return find_start(s, layout, err);
 }
 

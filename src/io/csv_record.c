@@ -115,9 +115,9 @@ static ol_status split_quoted(ol_record *record, ol_text *text, const char *line
 }
 
 ol_status ol_record_read(ol_record *record, ol_text *text, char separator, ol_error *err) {
+  bool quoted;
   do {
     const char *line;
-    bool quoted;
     record->count = record->filled = 0;
     OL_TRY(ol_text_line(text, &line, err));
     if (!line)
@@ -126,7 +126,7 @@ ol_status ol_record_read(ol_record *record, ol_text *text, char separator, ol_er
     OL_TRY(split_line(record, line, separator, &quoted, err));
     if (quoted)
       OL_TRY(split_quoted(record, text, line, separator, err));
-  } while (record->filled == 0);
+  } while (record->filled == 0 && !(record->one_column && quoted));
   return OL_OK;
 }
 

@@ -18,6 +18,7 @@ typedef struct {
   int64_t filled; /* the count without the empty cells at the end */
   ol_cell *cells;
   char *unquoted;
+  bool one_column; /* given: a line of "" is then a missing cell, as pandas writes it */
 } ol_record;
 
 /* Reads the next record that has anything in it. A space as the separator stands for any run of

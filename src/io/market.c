@@ -110,11 +110,7 @@ static ol_status read_real(reader *r, double *value, ol_error *err) {
 }
 
 static ol_status read_integer(reader *r, int64_t *value, ol_error *err) {
-  bool negative = *r->at == '-';
-  const char *after = ol_parse_count(r->at + (negative || *r->at == '+'), value);
-  if (after && negative)
-    *value = -*value;
-  return end_word(r, after, "an integer", err);
+  return end_word(r, ol_parse_integer(r->at, value), "an integer", err);
 }
 
 static ol_status check_claim(const reader *r, size_t shortest_line, ol_error *err) {
@@ -168,7 +164,8 @@ static ol_status read_element(reader *r, void *data, int64_t i, int64_t j, ol_er
   double *reals = data;
   if (r->field == INTEGER) {
     OL_TRY(read_integer(r, &integers[here], err));
-    integers[mirror] = sign * integers[here];
+    if (__builtin_mul_overflow(sign, integers[here], &integers[mirror]))
+      return ol_fail_at(err, r->text.line, "its mirror image does not fit in int64");
   } else {
     OL_TRY(read_real(r, &reals[here], err));
     reals[mirror] = sign * reals[here];
@@ -179,12 +176,15 @@ static ol_status read_element(reader *r, void *data, int64_t i, int64_t j, ol_er
 /* Column by column; of a symmetric matrix, the lower triangle. */
 static ol_status read_array(reader *r, ol_tensor *out, ol_error *err) {
   ol_dtype dtype = r->field == INTEGER ? OL_INT64 : OL_FLOAT64;
-  OL_TRY(ol_tensor_zeros(dtype, OL_MATRIX_SHAPE(r->rows, r->columns), out, err));
+  /* Not zeroed, so a compressed file that claims much and holds little touches little memory. */
+  OL_TRY(ol_tensor_new(dtype, OL_MATRIX_SHAPE(r->rows, r->columns), out, err));
   for (int64_t j = 0, done = 0; done < r->stored; j++)
     for (int64_t i = r->symmetry == GENERAL ? 0 : j + (r->symmetry == SKEW); i < r->rows; i++) {
       OL_TRY(next_entry(r, done++, err));
       OL_TRY(read_element(r, ol_tensor_data(out), i, j, err));
     }
+  for (int64_t i = 0; r->symmetry == SKEW && i < r->rows; i++)
+    ((int64_t *)ol_tensor_data(out))[i * r->columns + i] = 0; /* the same bits in either type */
   return OL_OK;
 }
 

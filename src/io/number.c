@@ -3,9 +3,11 @@
 #include "core/memory.h"
 #include "io/file_locale.h"
 
+#include <errno.h>
 #include <float.h>
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 #include <strings.h>
 
 /* The powers of ten that each type holds exactly. */
@@ -103,6 +105,15 @@ const char *ol_parse_real(const char *at, double *value) {
   return at;
 }
 
+const char *ol_parse_integer(const char *at, int64_t *value) {
+  if (!ol_is_digit(at[*at == '-' || *at == '+']))
+    return NULL;
+  char *end;
+  errno = 0;
+  *value = strtoll(at, &end, 10);
+  return errno ? NULL : end;
+}
+
 void ol_print_real(FILE *file, double value) {
   char text[32] = "nan";
   double back = NAN;
@@ -112,4 +123,6 @@ void ol_print_real(FILE *file, double value) {
     ol_parse_real(text, &back);
   }
   fputs(text, file);
+  if (!strpbrk(text, ".en"))
+    fputs(".0", file);
 }

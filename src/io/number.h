@@ -22,5 +22,9 @@ static inline const char *ol_parse_count(const char *at, int64_t *value) {
   return at == first ? NULL : at;
 }
 
-/* With no more digits than it takes to read the same value back. For use inside an ol_writer. */
+/* The same with a sign. */
+const char *ol_parse_integer(const char *at, int64_t *value);
+
+/* With no more digits than it takes to read the same value back, and never as an integer.
+ * For use inside an ol_writer. */
 void ol_print_real(FILE *file, double value);

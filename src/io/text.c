@@ -11,10 +11,12 @@
 /* A parser's threads each get a piece of a block that fits their cache. */
 enum { BYTES_PER_THREAD = 256 << 10, LARGEST_BLOCK = 16 << 20 };
 
-static ol_status pass_byte_order_mark(ol_input *in, ol_error *err) {
+static ol_status begin_text(ol_input *in, ol_error *err) {
   char mark[3];
   if (ol_input_starts_with(in, "\xFF\xFE", 2) || ol_input_starts_with(in, "\xFE\xFF", 2))
     return ol_fail(err, OL_IO, "it is UTF-16 text; save it as UTF-8");
+  if (ol_input_starts_with(in, "PK\3\4", 4) || ol_input_starts_with(in, "\xD0\xCF\x11\xE0", 4))
+    return ol_fail(err, OL_IO, "it is a workbook or a zip archive; save it as CSV, or unpack it");
   if (ol_input_starts_with(in, "\xEF\xBB\xBF", sizeof mark))
     return ol_input_need(in, mark, sizeof mark, "its byte-order mark", err);
   return OL_OK;
@@ -50,7 +52,7 @@ ol_status ol_text_fill(ol_text *text, ol_error *err) {
     text->filled -= (size_t)(text->end - text->buffer);
     memmove(text->buffer, text->end, text->filled);
   } else {
-    OL_TRY(pass_byte_order_mark(text->in, err));
+    OL_TRY(begin_text(text->in, err));
   }
   do {
     if (text->filled > OL_LONGEST_LINE)

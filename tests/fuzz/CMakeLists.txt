@@ -3,7 +3,7 @@ cmake_minimum_required(VERSION 3.18)
 project(optlua_fuzz LANGUAGES C)
 
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(FORMATS REQUIRED IMPORTED_TARGET libarchive zlib)
+pkg_check_modules(FORMATS REQUIRED IMPORTED_TARGET libarchive libutf8proc zlib)
 
 set(src ${PROJECT_SOURCE_DIR}/../../src)
 add_compile_options(-std=c11 -O1 -g -fsanitize=fuzzer-no-link,address,undefined
