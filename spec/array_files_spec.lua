@@ -119,6 +119,14 @@ describe(".npy and .npz", function()
     refuses(support.temp_folder(), "directory")
   end)
 
+  it("loses no array to another's name", function()
+    local path = support.temp_path ".npz"
+    ol.save(path, { ["a/b"] = 1, ["a/c"] = 2 })
+    local bytes = support.read(path)
+    assert.equal(2, ol.load(support.temp_file((bytes:gsub("a/c", "a\\c"))))["a/c"])
+    refuses(support.temp_file((bytes:gsub("a/c", "a/b"))), "two arrays named 'a/b'")
+  end)
+
   it("refuses an archive that says it expands past the limit", function()
     local bytes = support.read(FIXTURES .. "stored.npz")
     local size = string.pack("<I8I8", 152, 152) -- of x.npy, unpacked and packed, in its zip64 field
@@ -192,6 +200,7 @@ describe("ol.save", function()
       ["must be a tensor"] = { ".npy", "text" },
       ["named fields"] = { ".npy", { x = 1 } },
       ["field 'a' is a table with named fields"] = { ".npz", { a = { b = 1 } } },
+      ["composed form"] = { ".npz", { ["e\u{301}"] = 1 } },
       ["must be names"] = { ".npz", { 1, 2 } },
       ["table of named tensors"] = { ".npz", ol.ones(2) },
       ["save it as .mtx"] = { ".npy", ol.sparse { { 1 } } },
@@ -215,6 +224,14 @@ describe("compressed files", function()
       assert.same({ 0.5, 0, -2 }, A:todense()[3]:totable())
     end)
 
+    it("drops nothing that follows a part of ." .. ending, function()
+      for _, tail in ipairs { "1 2:3\n", flip(bytes, 1), bytes:sub(1, 1) } do
+        assert.error_matches(function()
+          ol.load_libsvm(support.temp_file(bytes .. tail))
+        end, "truncated or corrupted")
+      end
+    end)
+
     it("never misreads a truncated or corrupted ." .. ending, function()
       local path = support.temp_path("." .. ending)
       for at = 1, #bytes do
@@ -229,16 +246,33 @@ describe("compressed files", function()
     end)
   end
 
-  it("reads a file that expands greatly, and refuses one that passes the limit", function()
-    local function packed(line)
-      local path = support.temp_file(line:rep((1 << 22) // #line))
-      return support.execute({ "gzip", "-c", path }).stdout
-    end
-    local part = packed("7" .. (" "):rep(1022) .. "\n")
+  local function gzipped(bytes)
+    return support.execute({ "gzip", "-c", support.temp_file(bytes) }).stdout
+  end
+
+  it("reads a file that expands greatly", function()
+    local part = gzipped(("7" .. (" "):rep(1022) .. "\n"):rep(4096))
     assert.equal(7 * 8 * 4096, select(2, ol.load_libsvm(support.temp_file(part:rep(8)))):sum())
-    local ok, message = pcall(ol.load_libsvm, support.temp_file(part:rep(300)))
-    assert.is_false(ok)
-    assert.matches("expands past the limit of 1 GiB", message)
+  end)
+
+  -- Tagged because the sanitizers need more address space than the cap.
+  it("refuses false claims and endless expansion under a memory cap #long", function()
+    local function refused(reader, bytes, cause)
+      local script = ("ol.%s(%q)"):format(reader, support.temp_file(bytes))
+      local capped = [[ulimit -v 800000; exec "$@"]]
+      local words = { "sh", "-c", capped, "sh", support.executable, "-e", script }
+      assert.matches(cause, support.execute(words, { env = { OMP_NUM_THREADS = 1 } }).stderr)
+    end
+    for _, header in ipairs {
+      support.read(npy("'|u1'", "(1000000000,)", "")),
+      "\0\0\8\1" .. string.pack(">I4", 1e9),
+      "%%MatrixMarket matrix array real general\n20000 25000\n1\n",
+    } do
+      refused("load", header, "truncated: its header claims")
+      refused("load", gzipped(header), "truncated: its header claims")
+    end
+    local endless = gzipped(("1 1:1 2:1\n"):rep(400000)):rep(300)
+    refused("load_libsvm", endless, "expands past the limit of 1 GiB")
   end)
 
   it("reads from a pipe", function()

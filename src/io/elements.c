@@ -61,7 +61,7 @@ ol_status ol_read_elements(ol_input *in, ol_element_type type, const ol_shape *s
     return ol_fail(err, OL_IO, "its header claims the shape %s, which no file could hold",
                    ol_shape_text(shape).text);
   int64_t size = ol_shape_size(shape);
-  OL_TRY(ol_input_check_claim(in, size, (size_t)type.size, err));
+  OL_TRY(ol_input_check_claim(in, in->taken, size, (size_t)type.size, err));
   ol_dtype dtype = type.kind != 'f' ? OL_INT64 : type.size == 8 ? OL_FLOAT64 : OL_FLOAT32;
   OL_TRY(ol_tensor_new(dtype, shape, out, err));
   if ((size_t)type.size == ol_dtype_size(dtype) && type.kind != 'u' &&

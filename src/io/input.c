@@ -1,5 +1,5 @@
-/* zlib reads the file, and passes it through unless it is gzip; libarchive then unpacks bzip2 and
- * xz. libarchive could unpack gzip too, but does not check its checksum. */
+/* zlib unpacks gzip, and libarchive bzip2 and xz. libarchive's gzip does not check the checksum,
+ * and zlib's gzread stops without a word at a damaged later part. */
 #include "io/input.h"
 
 #include "core/memory.h"
@@ -50,27 +50,50 @@ ol_status ol_input_check_expansion(const ol_input *in, int64_t bytes, ol_error *
                  EXPANSION_RATIO);
 }
 
-/* What zlib last failed at, or NULL. A truncated stream shows here and not in gzread's result. */
-static const char *gzip_failure(gzFile gzip) {
-  int code = Z_OK;
-  const char *message = gzip ? gzerror(gzip, &code) : NULL;
-  if (code == Z_OK)
-    return NULL;
-  const char *after_name = strstr(message, ": ");
-  return after_name ? after_name + 2 : message;
+static ssize_t read_stored(ol_input *in, char *to) {
+  ssize_t got = pread(in->descriptor, to, ROOM, in->consumed);
+  if (got < 0)
+    in->failure = strerror(errno);
+  else
+    in->consumed += got;
+  return got;
 }
 
-static la_ssize_t read_from_gzip(struct archive *archive, void *context, const void **block) {
-  (void)archive;
+/* Fills the first half of the room, through the second. */
+static ssize_t read_gzip(ol_input *in) {
+  z_stream *z = in->gzip;
+  z->next_out = (Bytef *)in->room;
+  for (z->avail_out = ROOM; z->avail_out && !in->failure;) {
+    if (z->avail_in == 0) {
+      z->next_in = (Bytef *)in->room + ROOM;
+      z->avail_in = (uInt)ol_max(0, read_stored(in, in->room + ROOM));
+    }
+    if (z->avail_in == 0 && z->total_in == 0) /* between two parts */
+      break;
+    int code = inflate(z, Z_NO_FLUSH);
+    if (code == Z_STREAM_END)
+      inflateReset(z);
+    else if (code != Z_OK)
+      in->failure = z->msg ? z->msg : code == Z_BUF_ERROR ? "it ends early" : zError(code);
+  }
+  return in->failure ? -1 : ROOM - (ssize_t)z->avail_out;
+}
+
+static la_ssize_t supply(struct archive *archive, void *context, const void **block) {
   ol_input *in = context;
   *block = in->room;
-  int got = gzread(in->gzip, in->room, ROOM);
-  return gzip_failure(in->gzip) ? -1 : got;
+  ssize_t got = in->gzip ? read_gzip(in) : read_stored(in, in->room);
+  if (got < 0)
+    archive_set_error(archive, EIO, "%s", in->failure);
+  else
+    in->supplied += got;
+  return got;
 }
 
+/* libarchive may put a message of its own over that of `supply`. */
 static ol_status stream_failure(const ol_input *in, ol_error *err) {
-  if (gzip_failure(in->gzip))
-    archive_set_error(in->archive, EIO, "%s", gzip_failure(in->gzip));
+  if (in->failure)
+    archive_set_error(in->archive, EIO, "%s", in->failure);
   return ol_archive_failure(in->archive, err);
 }
 
@@ -82,7 +105,9 @@ static ol_status next_block(ol_input *in, ol_error *err) {
     la_int64_t offset;
     int outcome = archive_read_data_block(in->archive, &block, &in->available, &offset);
     in->next = block;
-    if (outcome == ARCHIVE_EOF && !gzip_failure(in->gzip)) {
+    if (outcome == ARCHIVE_EOF && in->supplied > archive_filter_bytes(in->archive, -1))
+      in->failure = "other bytes follow its compressed data";
+    if (outcome == ARCHIVE_EOF && !in->failure) {
       in->available = 0;
       return OL_OK;
     }
@@ -100,42 +125,47 @@ static ol_status next_block(ol_input *in, ol_error *err) {
 static void close_stream(ol_input *in) {
   archive_read_free(in->archive);
   if (in->gzip)
-    gzclose(in->gzip);
+    inflateEnd(in->gzip);
+  ol_free(in->gzip);
   in->archive = NULL;
   in->gzip = NULL;
 }
 
+/* False for lack of memory. */
+static bool open_if_gzip(ol_input *in, ol_error *err) {
+  enum { GZIP_WRAPPER = 16 };
+  if (pread(in->descriptor, in->room, 2, 0) != 2 || memcmp(in->room, "\x1F\x8B", 2) != 0)
+    return true;
+  in->gzip = ol_alloc_zero(1, sizeof *in->gzip, err);
+  return in->gzip && inflateInit2(in->gzip, MAX_WBITS + GZIP_WRAPPER) == Z_OK;
+}
+
 ol_status ol_input_rewind(ol_input *in, ol_error *err) {
   close_stream(in);
-  in->taken = 0;
+  in->taken = in->consumed = in->supplied = 0;
   in->available = 0;
-  int copy = lseek(in->descriptor, 0, SEEK_SET) ? -1 : fcntl(in->descriptor, F_DUPFD_CLOEXEC, 0);
-  if (copy < 0)
-    return system_failure(err);
-  in->gzip = gzdopen(copy, "rb");
-  if (!in->gzip)
-    close(copy);
   in->archive = archive_read_new();
-  if (!in->gzip || !in->archive)
+  if (!in->archive || !open_if_gzip(in, err))
     return ol_fail(err, OL_NO_MEMORY, "not enough memory to open it");
   archive_read_support_filter_bzip2(in->archive);
   archive_read_support_filter_xz(in->archive);
   archive_read_support_format_raw(in->archive);
   archive_read_support_format_empty(in->archive);
-  if (archive_read_open(in->archive, in, NULL, read_from_gzip, NULL) != ARCHIVE_OK)
+  if (archive_read_open(in->archive, in, NULL, supply, NULL) != ARCHIVE_OK)
     return stream_failure(in, err);
-  in->packed = !gzdirect(in->gzip) || archive_filter_code(in->archive, 0) != ARCHIVE_FILTER_NONE;
-  in->most = in->packed ? expansion_limit(in) : in->file_size;
+  in->packed = in->gzip || archive_filter_code(in->archive, 0) != ARCHIVE_FILTER_NONE;
+  if (!in->measured)
+    in->most = in->packed ? expansion_limit(in) : in->file_size;
   struct archive_entry *entry;
   int outcome = archive_read_next_header(in->archive, &entry);
-  if (outcome == ARCHIVE_EOF && !gzip_failure(in->gzip))
+  if (outcome == ARCHIVE_EOF && !in->failure)
     return ol_fail(err, OL_IO, "the file is empty");
   return outcome == ARCHIVE_OK ? next_block(in, err) : stream_failure(in, err);
 }
 
 /* Unpacks the whole file once more and keeps nothing, which is far quicker than parsing it. */
-static ol_status measure(const ol_input *in, ol_error *err) {
-  ol_input twin = {.room = ol_alloc(ROOM, 1, err),
+static ol_status measure(ol_input *in, ol_error *err) {
+  ol_input twin = {.room = ol_alloc(2, ROOM, err),
                    .descriptor = in->descriptor,
                    .file_size = in->file_size,
                    .measured = true};
@@ -147,17 +177,15 @@ static ol_status measure(const ol_input *in, ol_error *err) {
   }
   close_stream(&twin);
   ol_free(twin.room);
+  in->measured = true;
+  in->most = twin.taken;
   return status;
 }
 
 /* A file that sets out to pass the limit is measured before a parser fills memory from it. */
 static ol_status check_growth(ol_input *in, int64_t reached, ol_error *err) {
-  off_t consumed = in->measured ? 0 : lseek(in->descriptor, 0, SEEK_CUR);
-  if (!in->measured && reached > EXPANSION_RATIO * ol_max(consumed, ROOM)) {
-    in->measured = true;
+  if (!in->measured && reached > EXPANSION_RATIO * ol_max(in->consumed, ROOM))
     OL_TRY(measure(in, err));
-    lseek(in->descriptor, consumed, SEEK_SET);
-  }
   return ol_input_check_expansion(in, reached, err);
 }
 
@@ -177,7 +205,7 @@ static ol_status spool(ol_input *in, ol_error *err) {
 }
 
 ol_status ol_input_open(ol_input *in, const char *path, ol_error *err) {
-  *in = (ol_input){.descriptor = -1, .room = ol_alloc(ROOM, 1, err)};
+  *in = (ol_input){.descriptor = -1, .room = ol_alloc(2, ROOM, err)};
   if (!in->room)
     return OL_NO_MEMORY;
   struct stat about;
@@ -230,15 +258,13 @@ bool ol_input_starts_with(const ol_input *in, const char *magic, size_t length) 
   return in->available >= length && memcmp(in->next, magic, length) == 0;
 }
 
-ol_status ol_input_check_claim(const ol_input *in, int64_t count, size_t size, ol_error *err) {
-  int64_t left = in->most - in->taken;
+ol_status ol_input_check_claim(ol_input *in, int64_t position, int64_t count, size_t size,
+                               ol_error *err) {
+  if (in->packed && !in->measured && count > EXPANSION_RATIO * in->file_size / (int64_t)size)
+    OL_TRY(measure(in, err));
+  int64_t left = ol_max(0, in->most - position);
   if (count <= left / (int64_t)size)
     return OL_OK;
-  if (in->packed)
-    return ol_fail(err, OL_IO,
-                   "its header claims %" PRId64 " values, which is past the limit of %" PRId64
-                   " bytes that a compressed file of its size may expand to",
-                   count, in->most);
   return ol_fail(err, OL_IO,
                  "the file is truncated: its header claims %" PRId64 " values, but only %" PRId64
                  " bytes follow",

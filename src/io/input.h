@@ -17,11 +17,13 @@ typedef struct {
   bool packed;      /* if not, `most` is its length */
 
   struct archive *archive;
-  struct gzFile_s *gzip;
+  struct z_stream_s *gzip;
+  const char *failure; /* of reading the file, or of zlib */
   char *room;
   int descriptor; /* valid while `room` is set */
   int64_t file_size;
-  bool measured; /* it is known to unpack to no more than the limit */
+  int64_t consumed, supplied; /* bytes read from the file, and handed to libarchive */
+  bool measured;              /* it has been unpacked once, and `most` is its length */
 } ol_input;
 
 /* Close it after a failure too. */
@@ -38,9 +40,10 @@ ol_status ol_input_read(ol_input *in, void *to, size_t size, size_t *got, ol_err
 ol_status ol_input_need(ol_input *in, void *to, size_t size, const char *what, ol_error *err);
 bool ol_input_starts_with(const ol_input *in, const char *magic, size_t length);
 
-/* Fails if the rest of the stream cannot hold the `count` items, of at least `size` bytes each,
- * that a header claims. */
-ol_status ol_input_check_claim(const ol_input *in, int64_t count, size_t size, ol_error *err);
+/* Fails if the stream from `position` on cannot hold the `count` items, of at least `size` bytes
+ * each, that a header claims. */
+ol_status ol_input_check_claim(ol_input *in, int64_t position, int64_t count, size_t size,
+                               ol_error *err);
 
 /* Fails if `bytes` is more than the file may unpack to. */
 ol_status ol_input_check_expansion(const ol_input *in, int64_t bytes, ol_error *err);

@@ -114,9 +114,8 @@ static ol_status read_integer(reader *r, int64_t *value, ol_error *err) {
 }
 
 static ol_status check_claim(const reader *r, size_t shortest_line, ol_error *err) {
-  ol_input rest = *r->text.in;
-  rest.taken -= r->text.buffer + r->text.filled - r->text.at;
-  if (ol_input_check_claim(&rest, r->stored, shortest_line, err) != OL_OK)
+  int64_t position = r->text.in->taken - (r->text.buffer + r->text.filled - r->text.at);
+  if (ol_input_check_claim(r->text.in, position, r->stored, shortest_line, err) != OL_OK)
     return ol_fail_at(err, r->text.line, "%s", err->message);
   if (r->rows - FREE_ROWS > ROWS_PER_ENTRY * r->stored)
     return ol_fail_at(err, r->text.line,
@@ -176,15 +175,12 @@ static ol_status read_element(reader *r, void *data, int64_t i, int64_t j, ol_er
 /* Column by column; of a symmetric matrix, the lower triangle. */
 static ol_status read_array(reader *r, ol_tensor *out, ol_error *err) {
   ol_dtype dtype = r->field == INTEGER ? OL_INT64 : OL_FLOAT64;
-  /* Not zeroed, so a compressed file that claims much and holds little touches little memory. */
-  OL_TRY(ol_tensor_new(dtype, OL_MATRIX_SHAPE(r->rows, r->columns), out, err));
+  OL_TRY(ol_tensor_zeros(dtype, OL_MATRIX_SHAPE(r->rows, r->columns), out, err));
   for (int64_t j = 0, done = 0; done < r->stored; j++)
     for (int64_t i = r->symmetry == GENERAL ? 0 : j + (r->symmetry == SKEW); i < r->rows; i++) {
       OL_TRY(next_entry(r, done++, err));
       OL_TRY(read_element(r, ol_tensor_data(out), i, j, err));
     }
-  for (int64_t i = 0; r->symmetry == SKEW && i < r->rows; i++)
-    ((int64_t *)ol_tensor_data(out))[i * r->columns + i] = 0; /* the same bits in either type */
   return OL_OK;
 }
 

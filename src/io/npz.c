@@ -12,6 +12,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+#include <utf8proc.h>
 
 #define SUFFIX ".npy"
 enum { SUFFIX_LENGTH = 4, LONGEST_NAME = 1000, BLOCK = 128 << 10 };
@@ -171,14 +172,22 @@ static ol_status write_failure(struct archive *zip, ol_error *err) {
   return ol_fail(err, OL_IO, "cannot write it: %s", cause ? cause : strerror(errno));
 }
 
+/* libarchive's reader composes accents, and turns a backslash into a slash. */
+static bool reads_back(const char *name) {
+  char *composed = (char *)utf8proc_NFC((const uint8_t *)name);
+  bool same = composed && strcmp(composed, name) == 0;
+  free(composed);
+  return same && !strchr(name, '\\');
+}
+
 static ol_status write_member(struct archive *zip, struct archive_entry *entry,
                               const ol_named_tensor *item, ol_error *err) {
   char name[LONGEST_NAME + sizeof SUFFIX];
   if (snprintf(name, sizeof name, "%s" SUFFIX, item->name) >= (int)sizeof name)
     return ol_fail(err, OL_INVALID, "a name may have at most %d bytes", LONGEST_NAME);
-  /* Zip readers turn a backslash into a slash. */
-  if (strchr(name, '\\') || mbstowcs(NULL, name, 0) == (size_t)-1)
-    return ol_fail(err, OL_INVALID, "a name must be UTF-8 text without a backslash");
+  if (!reads_back(name))
+    return ol_fail(err, OL_INVALID,
+                   "a name must be UTF-8 text in composed form (NFC), without a backslash");
   archive_entry_clear(entry);
   archive_entry_copy_pathname(entry, name);
   archive_entry_set_mode(entry, AE_IFREG | 0644);

@@ -16,11 +16,15 @@ enum {
 };
 
 uint64_t ol_zip_name_digest(const char *name, size_t length) {
-  /* libarchive respells names with accents or backslashes, so those are only counted. */
-  for (size_t i = 0; i < length; i++)
-    if ((unsigned char)name[i] >= 0x80 || name[i] == '\\')
+  uLong crc = 0;
+  for (size_t i = 0; i < length; i++) {
+    /* libarchive respells backslashes, and names with accents, which are only counted. */
+    Bytef byte = name[i] == '\\' ? '/' : (Bytef)name[i];
+    if (byte >= 0x80)
       return 1;
-  return ((uint64_t)crc32_z(0, (const Bytef *)name, length) << 32) + 1;
+    crc = crc32(crc, &byte, 1);
+  }
+  return ((uint64_t)crc << 32) + 1;
 }
 
 static int64_t little_endian(const unsigned char *bytes, int size) {

@@ -48,8 +48,12 @@ static int l_load(lua_State *L) {
   } else {
     lua_newtable(L);
     for (int64_t i = 0; i < contents->bundle.count; i++) {
-      move_tensor(L, &contents->bundle.items[i].tensor);
-      lua_setfield(L, -2, contents->bundle.items[i].name);
+      ol_named_tensor *item = &contents->bundle.items[i];
+      if (lua_getfield(L, -1, item->name) != LUA_TNIL)
+        olb_error(L, "load: %.250s: it holds two arrays named '%.100s'", path, item->name);
+      lua_pop(L, 1);
+      move_tensor(L, &item->tensor);
+      lua_setfield(L, -2, item->name);
     }
   }
   return 1;
