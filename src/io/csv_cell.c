@@ -30,7 +30,12 @@ static int32_t take_character(ol_cell *cell) {
   return size > 0 ? point : 'a';
 }
 
-static bool has_category(ol_cell cell, utf8proc_category_t first, utf8proc_category_t last) {
+/* `ascii` is the test for ASCII, which is most text and needs no tables. */
+static inline bool has_category(ol_cell cell, bool ascii(char), utf8proc_category_t first,
+                                utf8proc_category_t last) {
+  for (; cell.length && (unsigned char)*cell.text < 0x80; cell.text++, cell.length--)
+    if (ascii(*cell.text))
+      return true;
   while (cell.length) {
     utf8proc_category_t category = utf8proc_category(take_character(&cell));
     if (category >= first && category <= last)
@@ -39,12 +44,14 @@ static bool has_category(ol_cell cell, utf8proc_category_t first, utf8proc_categ
   return false;
 }
 
+static bool is_letter(char c) { return (c | 0x20) >= 'a' && (c | 0x20) <= 'z'; }
+
 bool ol_cell_has_letter(ol_cell cell) {
-  return has_category(cell, UTF8PROC_CATEGORY_LU, UTF8PROC_CATEGORY_LO);
+  return has_category(cell, is_letter, UTF8PROC_CATEGORY_LU, UTF8PROC_CATEGORY_LO);
 }
 
 static bool has_digit(ol_cell cell) {
-  return has_category(cell, UTF8PROC_CATEGORY_ND, UTF8PROC_CATEGORY_ND);
+  return has_category(cell, ol_is_digit, UTF8PROC_CATEGORY_ND, UTF8PROC_CATEGORY_ND);
 }
 
 bool ol_cell_is_garbled(ol_cell cell) {
@@ -164,7 +171,7 @@ ol_cell_meaning ol_cell_read(ol_cell cell, const char *const *missing) {
     read_with_mark(cell, OL_DECIMAL_COMMA, &meaning);
   } else if (is_one_of(cell, missing_words)) {
     return meaning;
-  } else if (has_digit(cell)) {
+  } else if (!is_letter(*cell.text) && has_digit(cell)) {
     read_with_mark(cell, OL_DECIMAL_POINT, &meaning);
     read_with_mark(cell, OL_DECIMAL_COMMA, &meaning);
   }

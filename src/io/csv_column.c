@@ -31,14 +31,14 @@ void ol_column_observe(ol_column *column, ol_cell cell, const ol_cell_meaning *m
     column->unit = meaning->unit;
   else if (meaning->unit != column->unit)
     note(&column->other_unit, cell, line);
+  double size = fabs(meaning->value[OL_DECIMAL_POINT]);
+  column->has_fraction |= size > 0 && size < 1;
   for (int mark = 0; mark < OL_DECIMAL_MARKS; mark++) {
     if (!meaning->valid[!mark]) {
       note(&column->needs[mark], cell, line);
       column->proves_grouping[mark] |= meaning->grouped[mark];
     } else if (meaning->grouped[mark]) {
       note(&column->doubtful[mark], cell, line);
-    } else if (!meaning->grouped[!mark] && !meaning->unit) {
-      column->has_fraction |= meaning->value[mark] != floor(meaning->value[mark]);
     }
   }
 }
