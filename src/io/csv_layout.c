@@ -1,152 +1,25 @@
 #include "io/csv_layout.h"
 
 #include "core/memory.h"
+#include "io/csv_sample.h"
 #include "io/number.h"
 
 #include <inttypes.h>
 #include <math.h>
-#include <string.h>
-#include <strings.h>
 
-enum { SAMPLE_RECORDS = 200, SAMPLE_BYTES = 4 << 20 };
-
-/* A copy of the first lines, which is read several times. */
-typedef struct {
-  const ol_csv_hints *hints;
-  char *lines;
-  ol_text start, text;
-  ol_record record;
-  int *numbers, *texts; /* how many cells of each kind a column has */
-} sample;
-
-static ol_status take_sample(sample *s, ol_text *text, ol_error *err) {
-  size_t size = 0;
-  for (int count = 0; count < SAMPLE_RECORDS && (size < SAMPLE_BYTES || count < 4);) {
-    const char *line;
-    OL_TRY(ol_text_line(text, &line, err));
-    if (!line)
-      break;
-    bool blank = *ol_skip_blanks(line) == '\n';
-    if (text->line <= s->hints->skip || (blank && count == 0)) {
-      s->start.line = text->line;
-      continue;
-    }
-    size_t length = (size_t)(text->at - line);
-    OL_TRY(ol_reserve(&s->lines, (int64_t)(size + length), 1, err));
-    memcpy(s->lines + size, line, length);
-    size += length;
-    count += !blank || size >= SAMPLE_BYTES;
-  }
-  if (size == 0)
-    return ol_fail(err, OL_IO, "the file has no rows of data");
-  s->start.at = s->lines;
-  s->start.end = s->lines + size;
-  return OL_OK;
-}
-
-static void restart(sample *s) { s->text = s->start; }
-
-/* A record that does not parse has no cells here: it may be a title, or the separator is wrong. */
-static ol_status next(sample *s, char separator, bool *found, ol_error *err) {
-  ol_status status = ol_record_read(&s->record, &s->text, separator, err);
-  *found = status != OL_OK || s->record.count > 0;
-  if (status != OL_IO)
-    return status;
-  s->record.count = s->record.filled = 0;
-  return OL_OK;
-}
-
-static ol_cell_meaning meaning_at(const sample *s, int64_t column) {
-  return ol_cell_read(s->record.cells[column], s->hints->missing);
-}
-
-/* How well a separator explains the sample. */
-typedef struct {
-  char separator;
-  int64_t width;
-  int rows;            /* of that width */
-  int rows_from_first; /* of any width, from the first of that width on */
-  double text_share;   /* of the cells in the last row of that width */
-} trial;
-
-static double share_of_text(const sample *s) {
-  enum { CELLS_JUDGED = 50 };
-  int64_t cells = ol_min(s->record.count, CELLS_JUDGED), texts = 0;
-  for (int64_t j = 0; j < cells; j++)
-    texts += meaning_at(s, j).kind == OL_CELL_TEXT;
-  return (double)texts / (double)ol_max(cells, 1);
-}
-
-static ol_status try_separator(sample *s, char separator, trial *best, ol_error *err) {
-  int64_t widths[SAMPLE_RECORDS];
-  double text_shares[SAMPLE_RECORDS];
-  int count = 0;
-  restart(s);
-  for (bool found; count < SAMPLE_RECORDS; count++) {
-    OL_TRY(next(s, separator, &found, err));
-    if (!found)
-      break;
-    widths[count] = s->record.count;
-    text_shares[count] = share_of_text(s);
-  }
-  *best = (trial){.separator = separator, .width = 1};
-  for (int i = 0; i < count; i++) {
-    trial t = {.separator = separator, .width = widths[i], .rows_from_first = count - i};
-    for (int k = i; k < count; k++)
-      if (widths[k] == t.width) {
-        t.rows++;
-        t.text_share = text_shares[k];
-      }
-    /* Rows of a table outweigh as many short lines of notes, but one long line outweighs little. */
-    if (t.width > 1 && t.rows * ol_min(t.width, 4) > best->rows * ol_min(best->width, 4) &&
-        (t.rows > 1 || t.rows_from_first <= 2))
-      *best = t;
-  }
-  return OL_OK;
-}
-
-/* Excel's "sep=;" line. */
-static char stated_separator(sample *s) {
-  const char *at = s->start.at;
-  if (strncasecmp(at, "sep=", 4) != 0 || !at[4] || !strchr(",;|\t", at[4]) ||
-      *ol_skip_blanks(at + 5) != '\n')
-    return 0;
-  s->start.at = ol_skip_blanks(at + 5) + 1;
-  s->start.line++;
-  return at[4];
-}
-
-static ol_status choose_separator(sample *s, trial *best, ol_error *err) {
-  char stated = stated_separator(s);
-  if (s->hints->separator || stated)
-    return try_separator(s, (char)(s->hints->separator ? s->hints->separator : stated), best, err);
-  *best = (trial){.separator = ',', .width = 1};
-  trial t;
-  for (const char *candidate = "\t;|,"; *candidate; candidate++) {
-    OL_TRY(try_separator(s, *candidate, &t, err));
-    if (t.rows && 4 * t.rows >= t.rows_from_first &&
-        (t.rows > best->rows || (t.rows == best->rows && t.text_share < best->text_share)))
-      *best = t;
-  }
-  OL_TRY(try_separator(s, ' ', &t, err));
-  if (t.rows > 2 * best->rows && 2 * t.rows > t.rows_from_first && t.text_share <= 0.5)
-    *best = t;
-  return OL_OK;
-}
-
-static ol_status count_kinds(sample *s, ol_csv_layout *layout, ol_error *err) {
+static ol_status count_kinds(ol_csv_sample *s, ol_csv_layout *layout, ol_error *err) {
   s->numbers = ol_alloc_zero(layout->width, sizeof(int), err);
   s->texts = ol_alloc_zero(layout->width, sizeof(int), err);
   if (!s->numbers || !s->texts)
     return OL_NO_MEMORY;
-  restart(s);
+  ol_sample_restart(s);
   for (bool found = true; found;) {
-    OL_TRY(next(s, layout->separator, &found, err));
+    OL_TRY(ol_sample_next(s, layout->separator, &found, err));
     if (s->record.count != layout->width)
       continue;
     layout->least_width = ol_max(layout->least_width, s->record.filled);
     for (int64_t j = 0; j < layout->width; j++) {
-      ol_cell_kind kind = meaning_at(s, j).kind;
+      ol_cell_kind kind = ol_sample_meaning(s, j).kind;
       s->numbers[j] += kind == OL_CELL_NUMBER;
       s->texts[j] += kind == OL_CELL_TEXT;
     }
@@ -162,7 +35,7 @@ typedef struct {
   bool mixed;  /* it has words where the rows below have numbers, but as many numbers */
 } row_look;
 
-static bool is_numeric(const sample *s, int64_t column) {
+static bool is_numeric(const ol_csv_sample *s, int64_t column) {
   return s->numbers[column] > 0 && 2 * s->numbers[column] >= s->texts[column];
 }
 
@@ -176,12 +49,12 @@ static bool mentions_fraction(ol_cell cell) {
   return false;
 }
 
-static row_look look_at_row(const sample *s, const ol_csv_layout *layout) {
+static row_look look_at_row(const ol_csv_sample *s, const ol_csv_layout *layout) {
   const ol_record *record = &s->record;
   int64_t empty = 0, texts = 0, numbers = 0, garbled = 0, misplaced_words = 0, filled = 0;
   for (int64_t j = 0; j < ol_min(record->count, layout->width); j++) {
     ol_cell cell = record->cells[j];
-    ol_cell_meaning meaning = meaning_at(s, j);
+    ol_cell_meaning meaning = ol_sample_meaning(s, j);
     bool is_text = meaning.kind == OL_CELL_TEXT;
     bool is_garbled =
         meaning.unit || (is_text && ol_cell_is_garbled(cell)); /* "25%" may be a name */
@@ -207,11 +80,11 @@ static row_look look_at_row(const sample *s, const ol_csv_layout *layout) {
 }
 
 /* True if the row's numbers are first, first + 1, ... for a first from `low` to `high`. */
-static bool counts_up(const sample *s, double low, double high) {
+static bool counts_up(const ol_csv_sample *s, double low, double high) {
   int64_t seen = 0;
   double last = NAN;
   for (int64_t j = 0; j < s->record.count; j++) {
-    ol_cell_meaning meaning = meaning_at(s, j);
+    ol_cell_meaning meaning = ol_sample_meaning(s, j);
     if (meaning.kind != OL_CELL_NUMBER)
       continue;
     double value = meaning.value[OL_DECIMAL_POINT];
@@ -229,15 +102,15 @@ static bool is_bare_integer(ol_cell cell) {
 
 /* Whether this row is rising integers, such as 0,1,2 or years, over rows that are written with
  * none. It reads on to the end of the sample. */
-static ol_status heads_fractions(sample *s, char separator, bool *heads, ol_error *err) {
+static ol_status heads_fractions(ol_csv_sample *s, char separator, bool *heads, ol_error *err) {
   enum { FEWEST_COLUMNS = 3, FEWEST_ROWS = 2 };
   *heads = s->record.count >= FEWEST_COLUMNS;
   for (int64_t j = 0; *heads && j < s->record.count; j++)
     *heads = is_bare_integer(s->record.cells[j]) &&
-             (j == 0 || meaning_at(s, j).value[0] > meaning_at(s, j - 1).value[0]);
+             (j == 0 || ol_sample_meaning(s, j).value[0] > ol_sample_meaning(s, j - 1).value[0]);
   int rows = 0;
   for (bool found = true; *heads && found; rows += found) {
-    OL_TRY(next(s, separator, &found, err));
+    OL_TRY(ol_sample_next(s, separator, &found, err));
     for (int64_t j = 0; j < s->record.count; j++)
       *heads = *heads && !is_bare_integer(s->record.cells[j]);
   }
@@ -246,8 +119,8 @@ static ol_status heads_fractions(sample *s, char separator, bool *heads, ol_erro
 }
 
 /* The table starts with this record, which looks like data, or with the heading above it. */
-static ol_status start_at_data(sample *s, int64_t heading, int64_t stray, ol_csv_layout *layout,
-                               ol_error *err) {
+static ol_status start_at_data(ol_csv_sample *s, int64_t heading, int64_t stray,
+                               ol_csv_layout *layout, ol_error *err) {
   int64_t line = s->record.line;
   bool open = s->hints->header < 0;
   layout->first_line = heading ? heading : line;
@@ -262,7 +135,7 @@ static ol_status start_at_data(sample *s, int64_t heading, int64_t stray, ol_csv
                       s->record.count, stray, stray);
   /* As pandas numbers its columns, beside its index. */
   layout->has_header = s->record.cells[0].length == 0 && counts_up(s, 0, 0);
-  bool doubtful = meaning_at(s, 0).kind == OL_CELL_TEXT && counts_up(s, 1800, 2200);
+  bool doubtful = ol_sample_meaning(s, 0).kind == OL_CELL_TEXT && counts_up(s, 1800, 2200);
   if (!doubtful)
     OL_TRY(heads_fractions(s, layout->separator, &doubtful, err));
   if (doubtful)
@@ -274,11 +147,12 @@ static ol_status start_at_data(sample *s, int64_t heading, int64_t stray, ol_csv
 
 /* Above one column of numbers, a title is as wide as the header. Only an empty line between them
  * tells it from a header with a stray word below. */
-static ol_status pass_title_of_column(sample *s, const ol_csv_layout *layout, ol_error *err) {
+static ol_status pass_title_of_column(ol_csv_sample *s, const ol_csv_layout *layout,
+                                      ol_error *err) {
   bool found = is_numeric(s, 0);
   ol_text above = s->start;
-  for (restart(s); found; above = s->text) {
-    OL_TRY(next(s, layout->separator, &found, err));
+  for (ol_sample_restart(s); found; above = s->text) {
+    OL_TRY(ol_sample_next(s, layout->separator, &found, err));
     if (look_at_row(s, layout).data)
       break;
     if (found && s->record.line > above.line + 1)
@@ -288,13 +162,13 @@ static ol_status pass_title_of_column(sample *s, const ol_csv_layout *layout, ol
 }
 
 /* Titles and notes may come first. The table starts at a full row of names, or else at its data. */
-static ol_status find_start(sample *s, ol_csv_layout *layout, ol_error *err) {
+static ol_status find_start(ol_csv_sample *s, ol_csv_layout *layout, ol_error *err) {
   int64_t heading = 0; /* the last line that may be a header with gaps, or one in a comment */
   int64_t stray = 0;   /* the last line that cannot be one, and is not a comment */
-  restart(s);
+  ol_sample_restart(s);
   for (;;) {
     bool found;
-    OL_TRY(next(s, layout->separator, &found, err));
+    OL_TRY(ol_sample_next(s, layout->separator, &found, err));
     if (!found)
       break;
     row_look look = look_at_row(s, layout);
@@ -322,12 +196,10 @@ static ol_status find_start(sample *s, ol_csv_layout *layout, ol_error *err) {
   return OL_OK;
 }
 
-static ol_status judge(sample *s, ol_text *text, ol_csv_layout *layout, ol_error *err) {
-  trial best;
-  OL_TRY(take_sample(s, text, err));
-  OL_TRY(choose_separator(s, &best, err));
+static ol_status judge(ol_csv_sample *s, ol_text *text, ol_csv_layout *layout, ol_error *err) {
+  OL_TRY(ol_sample_take(s, text, err));
+  OL_TRY(ol_sample_choose_separator(s, layout, err));
   int64_t first_line = s->start.line;
-  *layout = (ol_csv_layout){.separator = best.separator, .width = best.width, .least_width = 1};
   OL_TRY(count_kinds(s, layout, err));
   if (layout->width == 1 && s->hints->skip < 0)
     OL_TRY(pass_title_of_column(s, layout, err));
@@ -338,7 +210,7 @@ static ol_status judge(sample *s, ol_text *text, ol_csv_layout *layout, ol_error
 
 ol_status ol_csv_find_layout(ol_text *text, const ol_csv_hints *hints, ol_csv_layout *layout,
                              ol_error *err) {
-  sample s = {.hints = hints};
+  ol_csv_sample s = {.hints = hints};
   ol_status status = judge(&s, text, layout, err);
   ol_record_free(&s.record);
   ol_free(s.lines);

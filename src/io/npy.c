@@ -4,6 +4,7 @@
 #include "io/elements.h"
 
 #include <ctype.h>
+#include <endian.h>
 #include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
@@ -82,7 +83,7 @@ static bool read_dict(const char *at, header *h) {
 }
 
 static ol_status read_header(ol_input *in, header *h, ol_error *err) {
-  unsigned char lead[MAGIC_SIZE + 2], length_bytes[4] = {0};
+  unsigned char lead[MAGIC_SIZE + 2];
   OL_TRY(ol_input_need(in, lead, sizeof lead, "its header", err));
   if (memcmp(lead, MAGIC, MAGIC_SIZE) != 0)
     return ol_fail(err, OL_IO, "not an .npy file: it does not start with \\x93NUMPY");
@@ -90,10 +91,9 @@ static ol_status read_header(ol_input *in, header *h, ol_error *err) {
   if (major < 1 || major > 3 || minor != 0)
     return ol_fail(err, OL_IO, "version %d.%d of .npy is unknown; 1.0 to 3.0 are read", major,
                    minor);
-  OL_TRY(ol_input_need(in, length_bytes, major == 1 ? 2 : 4, "its header", err));
-  size_t length = 0;
-  for (int k = 3; k >= 0; k--)
-    length = length << 8 | length_bytes[k];
+  uint32_t stored_length = 0;
+  OL_TRY(ol_input_need(in, &stored_length, major == 1 ? 2 : 4, "its header", err));
+  size_t length = le32toh(stored_length);
   if (length > LONGEST_HEADER)
     return ol_fail(err, OL_IO, "its header claims %zu bytes, past the limit of %d", length,
                    LONGEST_HEADER);

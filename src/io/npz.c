@@ -17,53 +17,6 @@
 #define SUFFIX ".npy"
 enum { SUFFIX_LENGTH = 4, LONGEST_NAME = 1000, BLOCK = 128 << 10 };
 
-/* Adds an item with an empty tensor, or gives NULL for lack of memory. */
-static ol_named_tensor *append(ol_bundle *bundle, const char *name, size_t length, ol_error *err) {
-  if (ol_reserve(&bundle->items, bundle->count + 1, sizeof *bundle->items, err) != OL_OK)
-    return NULL;
-  char *copy = ol_alloc_zero((int64_t)length + 1, 1, err);
-  if (!copy)
-    return NULL;
-  memcpy(copy, name, length);
-  bundle->items[bundle->count] = (ol_named_tensor){.name = copy};
-  return &bundle->items[bundle->count++];
-}
-
-ol_status ol_bundle_add(ol_bundle *bundle, const char *name, const ol_tensor *t, ol_error *err) {
-  ol_named_tensor *item = append(bundle, name, strlen(name), err);
-  if (!item)
-    return OL_NO_MEMORY;
-  item->tensor = ol_tensor_view(t, &t->window);
-  return OL_OK;
-}
-
-ol_status ol_bundle_add_data(ol_bundle *bundle, const char *name, ol_dtype dtype,
-                             const ol_shape *shape, const void *data, ol_error *err) {
-  ol_tensor t;
-  OL_TRY(ol_tensor_new(dtype, shape, &t, err));
-  ol_status status = ol_tensor_write(&t, dtype, data, err);
-  if (status == OL_OK)
-    status = ol_bundle_add(bundle, name, &t, err);
-  ol_tensor_release(&t);
-  return status;
-}
-
-const ol_tensor *ol_bundle_find(const ol_bundle *bundle, const char *name) {
-  for (int64_t i = 0; i < bundle->count; i++)
-    if (strcmp(bundle->items[i].name, name) == 0)
-      return &bundle->items[i].tensor;
-  return NULL;
-}
-
-void ol_bundle_free(ol_bundle *bundle) {
-  for (int64_t i = 0; i < bundle->count; i++) {
-    ol_free(bundle->items[i].name);
-    ol_tensor_release(&bundle->items[i].tensor);
-  }
-  ol_free(bundle->items);
-  *bundle = (ol_bundle){0};
-}
-
 static bool is_empty_zip(const ol_input *in) { return ol_input_starts_with(in, "PK\5\6", 4); }
 
 bool ol_is_npz(const ol_input *in) {
@@ -75,7 +28,7 @@ static ol_status read_member(struct archive *zip, struct archive_entry *entry, c
   size_t length = strlen(name);
   if (length < SUFFIX_LENGTH || strcmp(name + length - SUFFIX_LENGTH, SUFFIX) != 0)
     return ol_fail(err, OL_IO, "this member is not an .npy file");
-  ol_named_tensor *item = append(bundle, name, length - SUFFIX_LENGTH, err);
+  ol_named_tensor *item = ol_bundle_append(bundle, name, length - SUFFIX_LENGTH, err);
   if (!item)
     return OL_NO_MEMORY;
   ol_input member;

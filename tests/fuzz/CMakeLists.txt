@@ -5,16 +5,16 @@ project(optlua_fuzz LANGUAGES C)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(FORMATS REQUIRED IMPORTED_TARGET libarchive libutf8proc zlib)
 
-set(src ${PROJECT_SOURCE_DIR}/../../src)
+get_filename_component(src ../../src ABSOLUTE)
 add_compile_options(-std=c11 -O1 -g -fsanitize=fuzzer-no-link,address,undefined
                     -fno-sanitize-recover=all)
 add_compile_definitions(_GNU_SOURCE)
 add_link_options(-fsanitize=fuzzer,address,undefined)
 include_directories(${src})
 
-file(GLOB readers CONFIGURE_DEPENDS ${src}/io/*.c)
-add_library(readers STATIC ${readers} ${src}/core/error.c ${src}/core/memory.c ${src}/core/sparse.c
-                           ${src}/core/tensor.c ${src}/core/window.c one_thread.c)
+file(GLOB readers CONFIGURE_DEPENDS ${src}/io/*.c ${src}/core/*.c)
+list(REMOVE_ITEM readers ${src}/core/threads.c)
+add_library(readers STATIC ${readers} one_thread.c)
 target_link_libraries(readers PUBLIC PkgConfig::FORMATS csv m)
 
 set(names npy npz idx mtx csv libsvm)
