@@ -99,6 +99,39 @@ describe("under mpirun", function()
     assert.same({ 0, "all\n" }, { outcome.code, outcome.stdout })
   end)
 
+  with_mpi("commands, checkpoints and edits in place happen once", function()
+    local folder = support.temp_folder()
+    support.write(folder .. "/count", "1")
+    local source = [[
+      local ol, rank = require "optlua", os.getenv "OMPI_COMM_WORLD_RANK"
+      os.remove "log"
+      assert(select(3, os.execute "echo once >> log; exit 3") == 3)
+      assert(io.open "log":read "a" == "once\n")
+      os.execute("echo " .. rank .. " > own" .. rank)
+      local count = io.open("count", "r+")
+      count:write(rank + 5):close()
+      assert(io.open "count":read "n" == rank + 5)
+      local s = ol.solver(ol.norm, { 9 }, { method = "gd", lr = 1, checkpoint = "run" .. rank })
+      s:step(2)
+      s:save("saved" .. rank)
+      s:step(2)
+      s:restore("saved" .. rank)
+      assert(s.iteration == 2)
+      if rank == "1" then os.execute "touch alone" end
+      local long = ("0123456"):rep(5e6)
+      for _, result in ipairs(ol.map({ 1, 2, 3 }, function() return long end, { workers = 1 })) do
+        assert(result == long)
+      end
+      if rank == "0" then os.execute "touch last" end]]
+    local outcome = launch(3, source, folder)
+    assert.equal(0, outcome.code, outcome.stderr)
+    assert.same(
+      { "alone", "count", "last", "log", "own0", "own1", "own2", "run0", "saved0" },
+      sorted_lines(support.execute({ "ls", folder }).stdout)
+    )
+    assert.equal("5", support.read(folder .. "/count"))
+  end)
+
   with_mpi("ranks that disagree end with an error, and do not hang", function()
     local start = 'local ol, rank = require "optlua", os.getenv "OMPI_COMM_WORLD_RANK"\n'
     assert.matches(

@@ -11,11 +11,10 @@ local M = {}
 local MESSAGE = "<i8s8" -- a task's number, or 0 for a greeting or the end; then a text
 local PULSE = 0.1 -- seconds
 
----MPI cannot wake a sleeper, so ranks look for messages: often after news, and then less and less.
 ---@param last_news number
 ---@return number seconds
 local function patience(last_news)
-  return world.size == 1 and PULSE or math.min(2e-5 + (core.clock() - last_news) / 20, 5e-3)
+  return world.size == 1 and PULSE or world.patience(last_news)
 end
 
 ---@return integer? task
@@ -97,7 +96,7 @@ local function lead(job, pool, signature)
       pool:start(table.remove(waiting))
     end
     while #waiting > 0 and #slots > 0 do
-      world.mpi.send(table.remove(slots), MESSAGE:pack(table.remove(waiting), ""))
+      world.send(table.remove(slots), MESSAGE:pack(table.remove(waiting), ""))
     end
     -- Only now, so that no worker waits while an outcome goes to the disk.
     for i, outcome in pairs(news) do
@@ -113,13 +112,13 @@ local function lead(job, pool, signature)
     end
   end
   for rank = 1, world.size - 1 do
-    world.mpi.send(rank, MESSAGE:pack(0, ""))
+    world.send(rank, MESSAGE:pack(0, ""))
   end
   return outcomes
 end
 
 local function follow(pool, signature)
-  world.mpi.send(0, MESSAGE:pack(0, ("<i8s8"):pack(pool.size, signature)))
+  world.send(0, MESSAGE:pack(0, ("<i8s8"):pack(pool.size, signature)))
   local last_news = core.clock()
   while true do
     for i in poll do
@@ -131,7 +130,7 @@ local function follow(pool, signature)
     end
     refuse_departed(0)
     for i, outcome in pairs(pool:collect(patience(last_news))) do
-      world.mpi.send(0, MESSAGE:pack(i, outcome))
+      world.send(0, MESSAGE:pack(i, outcome))
       last_news = core.clock()
     end
   end

@@ -1,6 +1,7 @@
--- This process among those that mpirun started. All of them run the script, but only rank 0 prints
--- and writes: the others write to private files, from which they can read back what they wrote.
+-- This process among those that mpirun started, and its messages to and from the others. All of them
+-- run the script, but only rank 0 prints, writes and runs the commands that they share.
 local core = require "optlua.core"
+local private = require "optlua.parallel.private"
 
 local M = {
   rank = 0,
@@ -8,86 +9,119 @@ local M = {
   neighbours = 1, -- ranks on this machine, with this one
   in_worker = false,
   departed = {}, ---@type table<integer, boolean>
-  originals = {}, ---@type table<any, any> What each of the wrappers below stands for.
+  originals = {}, ---@type table<any, any> What each replaced function stands for.
 }
 
-local stderr, remove = io.stderr, os.remove
+-- A piece starts with one of these: more follows, or it ends a message, or it ends a command.
+local MORE, MESSAGE, COMMAND = "+", "m", "c"
 
--- The private file for each path that was written.
-local private = setmetatable({}, {
-  __gc = function(paths)
-    for _, path in pairs(M.in_worker and {} or paths) do
-      remove(path)
+local stderr = io.stderr
+local inbox = {} ---@type {kind: string, text: string, sender: integer}[]
+local pieces = {} ---@type table<integer, string[]>
+
+local function receive_all()
+  for piece, sender in M.mpi.poll do
+    local kind, parts = piece:sub(1, 1), pieces[sender] or {}
+    parts[#parts + 1] = piece:sub(2)
+    pieces[sender] = kind == MORE and parts or nil
+    if piece == "" then
+      M.departed[sender] = true
+    elseif kind ~= MORE then
+      table.insert(inbox, { kind = kind, text = table.concat(parts), sender = sender })
     end
-  end,
-})
-
----@param path any
----@param writing boolean
----@return any path
-local function redirect(path, writing)
-  if writing and not M.in_worker and type(path) == "string" and not private[path] then
-    local name = os.tmpname()
-    remove(name)
-    private[path] = name .. "-" .. path:match "[^/]*$" -- its ending tells the format
   end
-  return not (writing and M.in_worker) and private[path] or path
+end
+
+---@param rank integer
+---@param text string
+---@param kind? string
+function M.send(rank, text, kind)
+  local room = M.mpi.piece - 1
+  for first = 1, math.max(#text, 1), room do
+    local mark = first + room <= #text and MORE or kind or MESSAGE
+    M.mpi.send(rank, mark .. text:sub(first, first + room - 1), receive_all)
+  end
+end
+
+---A message from another rank, if one has come.
+---@return string? message
+---@return integer? sender
+function M.poll()
+  while M.size > 1 do
+    receive_all()
+    local first = table.remove(inbox, 1)
+    if not first or first.kind == MESSAGE then
+      return first and first.text, first and first.sender
+    end
+    M.send(first.sender, "", COMMAND) -- this rank has none to match it
+  end
+end
+
+---MPI cannot wake a sleeper, so ranks look for messages: often after news, and then less and less.
+---@param last_news number
+---@return number seconds
+function M.patience(last_news)
+  return math.min(2e-5 + (core.clock() - last_news) / 20, 5e-3)
+end
+
+---Waits for whatever that rank does next.
+---@param rank integer
+---@return string? text Nil unless it comes to a command.
+local function command_from(rank)
+  local began = core.clock()
+  while true do
+    receive_all()
+    for i, message in ipairs(inbox) do
+      if message.sender == rank then
+        return message.kind == COMMAND and table.remove(inbox, i).text or nil
+      end
+    end
+    if M.departed[rank] then
+      return nil
+    end
+    core.internal.wait_for({}, M.patience(began))
+  end
+end
+
+---@return string ending How the command ended, or "" if the ranks differ and each runs its own.
+local function lead_command(execute, command)
+  local waiting, shared = {}, true
+  for rank = 1, M.size - 1 do
+    local theirs = command_from(rank)
+    waiting[#waiting + 1], shared = theirs and rank, shared and theirs == command
+  end
+  local ending = shared and ("zj"):pack(select(2, execute(command))) or ""
+  for _, rank in ipairs(waiting) do
+    M.send(rank, ending, COMMAND)
+  end
+  return ending
+end
+
+---os.execute: a command that all ranks come to runs once, when they have all arrived.
+local function execute_once(execute, command)
+  if M.in_worker or type(command) ~= "string" then
+    return execute(command)
+  elseif M.rank > 0 then
+    M.send(0, command, COMMAND)
+  end
+  local ending = M.rank == 0 and lead_command(execute, command) or command_from(0) or ""
+  if ending == "" then
+    return execute(command)
+  end
+  private.yield_to(command)
+  local how, code = ("zj"):unpack(ending)
+  return how == "exit" and code == 0 or nil, how, code
 end
 
 ---@param holder table
----@param name string A function whose first argument is a path.
----@param writes fun(second_argument: any): boolean
-local function wrap(holder, name, writes)
+---@param name string
+---@param body fun(original: function, ...): ...
+local function replace(holder, name, body)
   local original = holder[name]
   holder[name] = function(...)
-    if select("#", ...) == 0 then
-      return original()
-    end
-    return original(redirect(..., writes((select(2, ...)))), select(2, ...))
+    return body(original, ...)
   end
   M.originals[holder[name]] = original
-end
-
-local function keep_files_private()
-  local function always()
-    return true
-  end
-  local function never()
-    return false
-  end
-  wrap(io, "open", function(mode)
-    return type(mode) == "string" and mode:find "^[wa]" ~= nil
-  end)
-  for _, place in ipairs {
-    { io, "output" },
-    { core, "save" },
-    { core.internal, "write_file" },
-    { core.internal, "check_writable" },
-  } do
-    wrap(place[1], place[2], always)
-  end
-  for _, place in ipairs {
-    { io, "lines" },
-    { io, "input" },
-    { _G, "dofile" },
-    { _G, "loadfile" },
-    { core, "load" },
-    { core, "load_libsvm" },
-    { require "optlua.csv", "load_csv" },
-  } do
-    wrap(place[1], place[2], never)
-  end
-  for _, name in ipairs { "remove", "rename" } do
-    local original = os[name]
-    os[name] = function(path, new_path) -- luacheck: ignore 122
-      if M.in_worker then
-        return original(path, new_path)
-      end
-      original(redirect(path, true), redirect(new_path, true)) -- the real file is rank 0's to move
-      return true
-    end
-    M.originals[os[name]] = original
-  end
 end
 
 ---Starts MPI. It is called once, when optlua loads under mpirun.
@@ -102,23 +136,11 @@ function M.join()
   M.neighbours = math.tointeger(tonumber(os.getenv "OMPI_COMM_WORLD_LOCAL_SIZE" or "")) or 1
   -- Data drawn from an unseeded math.random must be the same on all ranks.
   math.randomseed((("j"):unpack(mpi.broadcast(("j"):pack(math.random(0))))))
+  replace(os, "execute", execute_once)
   if M.rank > 0 then
     mpi.mute(true)
     rawset(io, "stderr", io.open("/dev/null", "w"))
-    keep_files_private()
-  end
-end
-
----A message from another rank, if one has come.
----@return string? message
----@return integer? sender
-function M.poll()
-  while M.size > 1 do
-    local message, sender = M.mpi.poll()
-    if message ~= "" then
-      return message, sender
-    end
-    M.departed[sender] = true
+    private.install(replace)
   end
 end
 
@@ -128,6 +150,7 @@ function M.become_worker()
   if M.rank > 0 then
     M.mpi.mute(false)
     rawset(io, "stderr", stderr)
+    private.become_worker()
   end
   M.rank, M.size, M.in_worker = 0, 1, true
 end

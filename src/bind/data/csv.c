@@ -7,6 +7,7 @@
 #include "bind/tensor.h"
 
 #include <limits.h>
+#include <string.h>
 #include <utf8proc.h>
 
 typedef struct {
@@ -110,7 +111,7 @@ static int l_open(lua_State *L) {
   t->path = keep_string(L, t, 1);
   ol_csv_hints hints = read_hints(L, t);
   ol_error err;
-  check(L, t, ol_input_open(&t->in, t->path, &err), &err);
+  check(L, t, ol_input_open(&t->in, olb_path_to_read(L, t->path), &err), &err);
   check(L, t, ol_csv_open(&t->csv, &t->in, &hints, &err), &err);
   lua_createtable(L, (int)t->csv.width, 0);
   lua_createtable(L, (int)t->csv.width, 0);

@@ -12,6 +12,7 @@
 #include "io/output.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 static void release_contents(void *contents) { ol_contents_release(contents); }
 
@@ -37,7 +38,7 @@ static int l_load(lua_State *L) {
   olb_read_options(L, 2, NULL, NULL);
   ol_contents *contents = olb_push_object(L, &contents_class);
   ol_error err;
-  if (ol_load(path, contents, &err) != OL_OK) {
+  if (ol_load(olb_path_to_read(L, path), contents, &err) != OL_OK) {
     ol_contents_release(contents);
     olb_raise(L, &err);
   }
@@ -124,6 +125,7 @@ static int l_save(lua_State *L) {
   ol_format format = ol_format_of_name(path, &packed);
   if (packed || format >= OL_COUNT(writers))
     olb_error(L, "save: %.250s: the name must end in .npy, .npz, .mtx or .csv", path);
+  path = olb_path_to_write(L, path);
   const ol_sparse *sparse = olb_test_sparse(L, 2);
   ol_error err;
   if (format == OL_NPZ)
@@ -150,7 +152,7 @@ static int l_load_libsvm(lua_State *L) {
   ol_libsvm *data = olb_push_object(L, &class);
   olb_read_options(L, 2, options, data);
   ol_error err;
-  if (ol_read_file(path, ol_libsvm_parse, data, &err) != OL_OK) {
+  if (ol_read_file(olb_path_to_read(L, path), ol_libsvm_parse, data, &err) != OL_OK) {
     ol_libsvm_release(data);
     olb_raise(L, &err);
   }
@@ -165,7 +167,7 @@ static int l_write_file(lua_State *L) {
   size_t size;
   const char *text = luaL_checklstring(L, 2, &size);
   ol_error err;
-  if (ol_write_bytes(path, text, size, &err) != OL_OK)
+  if (ol_write_bytes(olb_path_to_write(L, path), text, size, &err) != OL_OK)
     olb_error(L, "%s", err.message);
   return 0;
 }
@@ -173,7 +175,8 @@ static int l_write_file(lua_State *L) {
 void olb_open_files(lua_State *L) {
   static const luaL_Reg functions[] = {
       {"load", l_load}, {"save", l_save}, {"load_libsvm", l_load_libsvm}, {0}};
-  static const luaL_Reg internal[] = {{"write_file", l_write_file}, {0}};
+  static const luaL_Reg internal[] = {
+      {"write_file", l_write_file}, {"redirect_paths", olb_redirect_paths}, {0}};
   olb_add_functions(L, NULL, functions, OLB_HAS_EFFECTS);
   olb_add_functions(L, "internal", internal, OLB_HAS_EFFECTS);
 }

@@ -3,13 +3,13 @@
 
 #include "bind/context.h"
 
-#include <string.h>
+const char *olb_check_path(lua_State *L, int index);
 
-static inline const char *olb_check_path(lua_State *L, int index) {
-  if (lua_type(L, index) != LUA_TSTRING)
-    olb_type_error(L, index, "a file name");
-  const char *path = lua_tostring(L, index);
-  if (!*path || strlen(path) != lua_rawlen(L, index))
-    olb_error(L, "a file name cannot be empty or hold a zero byte");
-  return path;
-}
+/* The file that this process is to read or write for `path`. Under mpirun, every rank but the first
+ * writes a private one (lua/optlua/parallel/private.lua). It lives as long as `path` does. */
+const char *olb_path_to_read(lua_State *L, const char *path);
+const char *olb_path_to_write(lua_State *L, const char *path);
+
+/* internal.redirect_paths(f): f(path, writing) then answers the two above, and keeps its answers.
+ */
+int olb_redirect_paths(lua_State *L);

@@ -7,6 +7,7 @@
 #include <errno.h>
 #include <signal.h>
 #include <spawn.h>
+#include <string.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
@@ -97,7 +98,7 @@ static int l_terminal_size(lua_State *L) {
 /* internal.check_writable(path) raises what write_file would, and changes nothing. */
 static int l_check_writable(lua_State *L) {
   ol_error err;
-  if (ol_check_writable(olb_check_path(L, 1), &err) != OL_OK)
+  if (ol_check_writable(olb_path_to_write(L, olb_check_path(L, 1)), &err) != OL_OK)
     olb_error(L, "%s", err.message);
   return 0;
 }

@@ -219,7 +219,7 @@ static int l_save(lua_State *L) {
             &err);
   if (made)
     olb_check(L, ol_checkpoint_add_state(bundle, &made->state, &err), &err);
-  olb_check(L, ol_npz_save(path, bundle, &err), &err);
+  olb_check(L, ol_npz_save(olb_path_to_write(L, path), bundle, &err), &err);
   ol_bundle_free(bundle);
   return 0;
 }
@@ -233,7 +233,8 @@ static int l_restore(lua_State *L) {
   ol_error err;
   olb_enter(L);
   self->busy = true;
-  ol_status status = ol_checkpoint_load(path, expected, self->lr, bundle, &err);
+  ol_status status =
+      ol_checkpoint_load(olb_path_to_read(L, path), expected, self->lr, bundle, &err);
   self->busy = false;
   olb_check(L, status, &err);
   olb_check(L, ol_checkpoint_find(bundle, path, "point", OL_INT64, 2, &entry, &err), &err);

@@ -1,4 +1,5 @@
 /* A solver's checkpoints, with the parts of it that live in Lua. */
+#include "bind/data/path.h"
 #include "bind/solve/solver.h"
 
 #include <string.h>
@@ -75,7 +76,7 @@ void olb_save_solver(lua_State *L, olb_solver *solver, const char *path) {
   ol_status status = ol_driver_add_state(&solver->driver, bundle, &err);
   solver->activity = before;
   olb_check(L, status, &err);
-  olb_check(L, ol_npz_save(path, bundle, &err), &err);
+  olb_check(L, ol_npz_save(olb_path_to_write(L, path), bundle, &err), &err);
   ol_bundle_free(bundle);
   lua_pop(L, 1);
 }

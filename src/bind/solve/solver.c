@@ -49,7 +49,7 @@ static int l_save(lua_State *L) {
 
 static int l_restore(lua_State *L) {
   olb_solver *solver = check_solver(L, OLB_IDLE);
-  olb_restore_solver(L, solver, olb_check_path(L, 2));
+  olb_restore_solver(L, solver, olb_path_to_read(L, olb_check_path(L, 2)));
   lua_settop(L, 1);
   return 1;
 }
