@@ -54,7 +54,7 @@ include(cmake/kernels.cmake)
 file(GLOB bind_sources CONFIGURE_DEPENDS src/bind/*.c src/bind/*/*.c)
 add_library(optlua_bind OBJECT ${bind_sources})
 target_include_directories(optlua_bind SYSTEM PUBLIC ${LUA_INCLUDE_DIRS})
-target_link_libraries(optlua_bind PUBLIC optlua_core)
+target_link_libraries(optlua_bind PUBLIC optlua_core ${CMAKE_DL_LIBS})
 
 include(cmake/modules.cmake)
 optlua_add_module(core)

@@ -195,7 +195,7 @@ describe("a traced value", function()
     )
   end)
 
-  it("that misleads == or type gets an error", function()
+  it("that misleads == gets an error", function()
     local gradient = ol.grad(function(x)
       return x == 0 and 1 or math.sin(x) / x
     end)
@@ -205,11 +205,6 @@ describe("a traced value", function()
         gradient(0)
       end, "ol.equal%(a, b%) for a == b")
     end
-    assert.error_matches(function()
-      ol.grad(function(x)
-        return type(x) == "number" and x or 2 * x
-      end)(1)
-    end, "ol.equal")
   end)
 
   it("that misleads == in a function with effects gets an error, from its only call", function()

@@ -104,18 +104,6 @@ static ol_status third(ol_problem *self, const double *x, const double *u, const
   return mean_of_blocks(self, (question){put_derivative, x, u, v, self->size}, NULL, product, err);
 }
 
-static ol_status put_check(ol_problem *loss, const question *q, double *f, double *result,
-                           ol_error *err) {
-  (void)f, (void)result;
-  return loss->kind->verify(loss, q->x, err);
-}
-
-static ol_status verify(ol_problem *self, const double *x, ol_error *err) {
-  TRY_TWIN(self, verify, x, err);
-  double unused;
-  return mean_of_blocks(self, (question){put_check, x}, NULL, &unused, err);
-}
-
 static void explain_nonfinite(ol_problem *self, const double *x, char *text, size_t room) {
   ol_terms *terms = &((ol_finite_sum *)self)->terms;
   int64_t n = self->rows, block = ol_dataset_block(terms->data, n);
@@ -151,7 +139,6 @@ const ol_problem_kind ol_finite_sum_kind = {.value = value,
                                             .hessian = hessian,
                                             .third = third,
                                             .batch = select_batch,
-                                            .verify = verify,
                                             .explain_nonfinite = explain_nonfinite,
                                             .why_not_replayed = why_not_replayed,
                                             .release = release};

@@ -198,15 +198,6 @@ static ol_status hessian(ol_problem *self, const double *x, double *matrix, ol_e
   return status;
 }
 
-static ol_status check_block(const block *b, void *context, ol_error *err) {
-  (void)context;
-  return b->loss->kind->verify(b->loss, b->z, err);
-}
-
-static ol_status verify(ol_problem *self, const double *x, ol_error *err) {
-  return pass_at(self, x, check_block, NULL, err);
-}
-
 typedef struct {
   char *text;
   size_t room;
@@ -257,7 +248,6 @@ const ol_problem_kind ol_linear_model_kind = {.value = value,
                                               .hessian = hessian,
                                               .third = third,
                                               .batch = select_batch,
-                                              .verify = verify,
                                               .explain_nonfinite = explain_nonfinite,
                                               .why_not_replayed = why_not_replayed,
                                               .release = release};

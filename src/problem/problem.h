@@ -41,8 +41,6 @@ typedef struct {
   /* For finite sums and streams: see ol_select_batch. */
   ol_status (*batch)(ol_problem *self, const ol_batch *batch, ol_problem **loss, ol_error *err);
 
-  /* Checks the point that a run returns against a call on plain numbers. */
-  ol_status (*verify)(ol_problem *self, const double *x, ol_error *err);
   /* Names the operation and Lua line that first gave NaN or infinity at x, or writes "". */
   void (*explain_nonfinite)(ol_problem *self, const double *x, char *text, size_t room);
   /* NULL if evaluations run without entering Lua. */

@@ -187,8 +187,6 @@ ol_status ol_driver_result(ol_driver *driver, ol_result *result, ol_error *err) 
     ol_driver_test_goals(driver, result->point);
     driver->counts.report_converged = run->outcome == OL_CONVERGED;
   }
-  if (problem->kind->verify)
-    OL_TRY(problem->kind->verify(problem, result->point->x, err));
   if (wants_classification(driver)) {
     OL_TRY(ol_run_classify(run, result->point, strcmp(run->reason, "target") != 0, err));
     run->classified = true;

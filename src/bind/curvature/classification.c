@@ -96,8 +96,6 @@ static int l_classify(lua_State *L) {
   ol_classification *result = olb_push_object(L, &holder);
   ol_error err;
   OLB_CHECK_LONG(L, ol_classify(subject.problem, subject.x, &options, result, &err), &err);
-  if (subject.problem->kind->verify)
-    olb_check(L, subject.problem->kind->verify(subject.problem, subject.x, &err), &err);
   if (result->not_finite && result->kind != OL_POINT_NONSTATIONARY)
     olb_error(L, "%s at this point, so it cannot be classified", result->note);
   olb_push_classification(L, subject.layout, result);

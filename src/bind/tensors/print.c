@@ -64,7 +64,7 @@ static void add_part(printer *p, int dim, int64_t position) {
 }
 
 static int l_tostring(lua_State *L) {
-  olb_peek(L, 1);
+  olb_peek(L, 1, OLB_IN_TEXT);
   const ol_tensor *t = olb_test_tensor(L, 1);
   if (!t) {
     if (olb_is_scalar(L, 1))

@@ -1,5 +1,5 @@
-/* Lua never asks a userdata whether it equals a number, so `x[1] == 0` is false while recording.
- * This catches a function that was misled, by calling it on plain numbers as well. */
+/* Finds out whether tracing has changed what a function computes, by calling it on plain numbers as
+ * well. */
 #include "bind/data/sparse.h"
 #include "bind/trace/function.h"
 
@@ -110,23 +110,17 @@ static int compare(lua_State *L) {
   return 0;
 }
 
-ol_status olb_cross_check(olb_function *self, const ol_question *question, ol_error *err) {
+ol_status olb_cross_check(olb_function *self, const ol_question *question, const char *cause,
+                          ol_error *err) {
   const ol_program *program = self->base.program;
   check c = {self, *question, .size = ol_size_of(&program->graph, program->ports.output)};
   self->being_checked = true;
   ol_status status = olb_call_unseen(self->context, compare, &c, err);
   self->being_checked = false;
-  if (status == OL_OK && c.agrees)
-    return OL_OK;
-  self->suspect = true;
-  if (status != OL_OK)
+  if (status != OL_OK || c.agrees)
     return status;
-  return ol_fail(err, OL_INVALID,
-                 "the function gives %.10g on plain numbers but %.10g while it is "
-                 "differentiated. " OLB_EQUALITY_ADVICE,
-                 c.plain, c.traced);
-}
-
-ol_status olb_function_verify(olb_function *self, const ol_question *question, ol_error *err) {
-  return self->snapshot && self->suspect ? olb_cross_check(self, question, err) : OL_OK;
+  return ol_fail(
+      err, OL_INVALID,
+      "the function gives %.10g on plain numbers but %.10g while it is differentiated: %s", c.plain,
+      c.traced, cause);
 }

@@ -180,11 +180,8 @@ static int derive_function(lua_State *L, derivative kind) {
     question.result = start_point(L, layout, layout->dtype);
   }
   ol_error err;
-  uint64_t recording = function->base.serial;
   function->base.unspent = false;
   olb_check(L, ol_replay(&function->base, &question, &err), &err);
-  if (recording == function->base.serial) /* a new recording has been checked already */
-    olb_check(L, olb_function_verify(function, &question, &err), &err);
   if (kind == HESSIAN || kind == JACOBIAN) {
     push_replayed_matrix(L, function, &question, kind);
   } else if (kind == JVP) { /* only now is the size of its result known */
@@ -214,8 +211,6 @@ static int derive_problem(lua_State *L, derivative kind) {
       kind == HESSIAN ? ol_hessian(problem, x, result, &err)
       : kind == HVP   ? ol_hvp(problem, x, v, result, &err)
                     : ol_gradient(problem, x, kind == VALUE_AND_GRAD ? &value : NULL, result, &err);
-  if (status == OL_OK && problem->kind->verify)
-    status = problem->kind->verify(problem, x, &err);
   ol_tensor_release(point);
   olb_check(L, status, &err);
   olb_entry number = {.kind = OLB_NUMBER};

@@ -1,6 +1,7 @@
 /* A Lua function as a replayer: it is recorded when its last recording might no longer be right. */
 #pragma once
 
+#include "bind/trace/calls.h"
 #include "bind/trace/flatten.h"
 #include "bind/trace/snapshot.h"
 #include "graph/replay.h"
@@ -32,8 +33,8 @@ typedef struct {
   const olb_snapshot *snapshot; /* NULL if the latest recording may not be replayed */
   uint64_t checked_at;          /* the epoch at which the snapshot last held */
   char why_not_replayed[160];   /* "" if the latest recording had no effects */
-  bool compares;                /* as its latest snapshot said */
-  bool suspect;                 /* `==` or `type` could be misleading it */
+  bool only_peeks;              /* its latest result has nothing of the point but peeked values */
+  bool failed_check;            /* so each recording is compared with a call on plain numbers */
   bool being_checked;           /* so a derivative of itself that it takes needs another */
   int64_t effect_streak;
   /* A function may reach a large Lua table and read little of it. Then calling it is cheaper than
@@ -59,15 +60,11 @@ olb_function *olb_test_function(lua_State *L, int index);
 /* Takes the extra arguments from `count` stack slots. The function is at `self`. */
 void olb_set_extras(lua_State *L, int self, int first, int count);
 
-/* For a suspect function, compares the latest recording with a call on plain numbers at the
- * question's point, whose guards must hold. It fails if they differ by more than rounding. */
-ol_status olb_function_verify(olb_function *self, const ol_question *question, ol_error *err);
-
 /* For bind/trace itself. */
 
-#define OLB_EQUALITY_ADVICE                                                                        \
-  "A traced value is never == to a number, and type() does not call it one: write "                \
-  "ol.equal(a, b) for a == b, and ol.isnan(v) for v ~= v"
+#define OLB_NO_DERIVATIVE(way)                                                                     \
+  "the function's result depends on the point only " way                                           \
+  ", so its derivative would be 0; " OLB_BLACK_BOX_ADVICE
 
 /* Makes the ports of a function of `x` from its result on top of the stack. If that is a vector,
  * it pushes the result's layout and gives it. */
@@ -77,7 +74,9 @@ void olb_push_extras(lua_State *L, int self);
 /* Pushes the snapshot of all that the function at `self`, an absolute index, can reach. */
 void olb_push_state(lua_State *L, int self);
 ol_status olb_record(ol_replayer *base, const ol_question *question, ol_error *err);
-/* The check of olb_function_verify, suspect or not. */
-ol_status olb_cross_check(olb_function *self, const ol_question *question, ol_error *err);
+/* Compares the latest recording with a call on plain numbers at the question's point. If they
+ * differ by more than rounding, it fails with `cause`. */
+ol_status olb_cross_check(olb_function *self, const ol_question *question, const char *cause,
+                          ol_error *err);
 /* As olb_call, for a body that changes nothing that a snapshot could see. */
 ol_status olb_call_unseen(olb_context *context, lua_CFunction body, void *data, ol_error *err);

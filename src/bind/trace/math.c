@@ -1,6 +1,6 @@
 /* Makes the functions of `math` accept traced numbers. Plain arguments go straight to Lua's own. */
 #include "bind/module.h"
-#include "bind/trace/effects.h"
+#include "bind/trace/calls.h"
 #include "bind/trace/expression.h"
 
 #include <math.h>
@@ -79,7 +79,7 @@ static int rounded(olb_expression *e, int upward) {
 static int split(olb_expression *e, int op) {
   ol_id x = argument(e, 1), whole = odd(e->g, x, op, OL_NONE);
   double value = olb_finish_guarded(e, whole);
-  lua_pushnumber(e->L, value);
+  push_whole(e->L, value);
   return 1 + olb_finish(e, isinf(value) ? ol_literal(e->g, 0) : ol_minus(e->g, x, whole));
 }
 

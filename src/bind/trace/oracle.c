@@ -92,15 +92,6 @@ static ol_status revisit(ol_problem *self, const double *x, ol_question *questio
                                                     : OL_OK;
 }
 
-static ol_status verify(ol_problem *self, const double *x, ol_error *err) {
-  olb_function *function = ((olb_recorded *)self)->function;
-  if (!function->suspect)
-    return OL_OK;
-  ol_question question;
-  OL_TRY(revisit(self, x, &question, err));
-  return olb_function_verify(function, &question, err);
-}
-
 static void explain_nonfinite(ol_problem *self, const double *x, char *text, size_t room) {
   ol_question question;
   ol_error ignored;
@@ -121,7 +112,7 @@ static void release(ol_problem *self) { (void)self; /* Lua owns the function */ 
 
 #define OF_EVERY_FUNCTION                                                                          \
   .value = value, .gradient = gradient, .gradient_float32 = gradient_float32, .hvp = hvp,          \
-  .hessian = hessian, .third = third, .verify = verify, .explain_nonfinite = explain_nonfinite,    \
+  .hessian = hessian, .third = third, .explain_nonfinite = explain_nonfinite,                      \
   .why_not_replayed = why_not_replayed, .release = release
 
 static const ol_problem_kind function_kind = {OF_EVERY_FUNCTION};
@@ -147,6 +138,8 @@ void olb_prepare_recorded(lua_State *L, olb_recorded *self, const void *x) {
   ol_error err;
   ol_question *question = completed(&self->base, &(ol_question){.x = x});
   olb_check(L, ol_replayer_prepare(replayer, question, &err), &err);
+  if (self->function->only_peeks)
+    olb_error(L, OLB_NO_DERIVATIVE("through ol.peek"));
   self->base.epsilon = replayer->program->epsilon;
   self->base.work = replayer->program->work;
 }

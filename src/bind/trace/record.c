@@ -1,10 +1,11 @@
 /* Makes one recording: calls the function on traced values, and finds out whether it has effects.
  */
 #include "bind/data/sparse.h"
-#include "bind/trace/effects.h"
 #include "bind/trace/function.h"
-#include "core/clock.h"
+#include "bind/trace/instruction.h"
+#include "bind/trace/watch.h"
 
+#include <math.h>
 #include <stdio.h>
 
 const olb_layout *olb_take_result(olb_expression *e, bool is_vector, ol_id x, ol_ports *ports) {
@@ -43,12 +44,14 @@ typedef struct {
   const ol_question *question;
   olb_tracer *tracer;
   bool is_new_program;
+  bool is_flat;     /* it returned a whole or an infinite number, which has no slope to lose */
+  char misled[400]; /* the tracer's sentence, or "" */
 } attempt;
 
 /* The part that may raise while tracing. It gets the attempt and the function, and returns the
  * layout of a vector result. */
 static int call_traced(lua_State *L) {
-  const attempt *a = lua_touserdata(L, 1);
+  attempt *a = lua_touserdata(L, 1);
   const olb_function *self = a->self;
   const olb_signature *signature = &self->signature;
   olb_expression e = olb_begin_traced(L);
@@ -65,10 +68,13 @@ static int call_traced(lua_State *L) {
                       ol_input(e.g, OL_INPUT_DATA + i, OL_AT_POINT, signature->data[i].dtype,
                                &signature->data[i].shape, a->question->data[i]));
   olb_push_extras(L, 2);
-  bool seems_pure = self->base.recording && self->effect_streak == 0;
-  olb_watch_calls(L, a->tracer, self->compares && !seems_pure);
+  olb_start_watching(L, a->tracer);
   lua_call(L, lua_gettop(L) - 3, 1);
   olb_stop_watching(L, a->tracer);
+  if (a->tracer->steps == 0)
+    olb_error(L, "a function cannot be differentiated inside a finalizer or a debug hook, where "
+                 "Lua lets nothing watch it");
+  a->is_flat = lua_isinteger(L, -1) || !isfinite(lua_tonumber(L, -1));
   return olb_take_result(&e, signature->is_vector, x, &e.recording->ports) != NULL;
 }
 
@@ -89,23 +95,21 @@ static bool is_thrifty(olb_function *self) {
   return true;
 }
 
-/* Time decides only whether the function is replayed, which changes no answer. A suspect function
- * keeps its snapshots, since it is checked only while it has one. */
-static void weigh_snapshot(olb_function *self, double taking, double calling) {
-  enum { LARGE = 1 << 15, DEAR = 16 };
-  if (self->snapshot && self->snapshot->print_count > LARGE && !self->suspect &&
-      taking > DEAR * calling)
-    self->thrift.calls = (int64_t)(taking / (calling + 1e-6));
+/* In units of one value of a snapshot, a watched step costs about one and a node about four. */
+static void weigh_snapshot(olb_function *self, const olb_tracer *tracer) {
+  enum { LARGE = 1 << 15, DEAR = 16, ANY_CALL = 32 };
+  int64_t taking = self->snapshot ? self->snapshot->print_count : 0;
+  int64_t calling = tracer->steps + 4 * (int64_t)tracer->recording->graph.node_count;
+  if (taking > LARGE && taking > DEAR * calling)
+    self->thrift.calls = taking / (calling + ANY_CALL);
 }
-
-#define MISLED "the comparison at %s went the wrong way. " OLB_EQUALITY_ADVICE
 
 /* Raises the function's error, which is on top of the stack. If tracing may be its cause, the
  * message says so. */
-static void raise_explained(lua_State *L, const olb_tracer *tracer) {
+static void raise_explained(lua_State *L, const char *misled) {
   const char *message = lua_type(L, -1) == LUA_TSTRING ? lua_tostring(L, -1) : NULL;
-  if (message && tracer->misled_at[0])
-    lua_pushfstring(L, "%s; before that, " MISLED, message, tracer->misled_at);
+  if (message && *misled)
+    lua_pushfstring(L, "%s; before that, %s", message, misled);
   else if (message && strstr(message, "number expected, got traced number") &&
            !strstr(message, "ol.peek"))
     lua_pushfstring(L,
@@ -117,73 +121,106 @@ static void raise_explained(lua_State *L, const olb_tracer *tracer) {
 
 enum { SELF = 2, SNAPSHOT, TRACER, RESULT }; /* stack slots of `record` */
 
-static int record(lua_State *L) {
-  attempt *a = lua_touserdata(L, 1);
-  olb_function *self = a->self;
-  olb_recall(L, self);
-  bool thrifty = is_thrifty(self);
-  double began = ol_clock();
-  if (!thrifty && deserves_snapshot(self))
-    olb_push_state(L, SELF);
-  else
-    lua_pushnil(L);
-  const olb_snapshot *snapshot = lua_touserdata(L, SNAPSHOT);
-  self->compares = snapshot ? snapshot->compares : self->compares;
+/* Pushes the tracer and the result. It gives whether the snapshot shows that there was no effect.
+ */
+static bool trace(lua_State *L, attempt *a) {
   olb_tracer *tracer = a->tracer = olb_push_tracer(L);
   lua_pushcfunction(L, call_traced);
   lua_pushvalue(L, 1);
   lua_pushvalue(L, SELF);
   olb_start_tracing(L, TRACER);
-  double called = ol_clock();
   bool raised = lua_pcall(L, 2, 1, 0) != LUA_OK;
-  double returned = ol_clock();
   olb_stop_watching(L, tracer);
-  self->context->tracer = NULL;
-
-  bool pure = !raised && !tracer->effect[0] && snapshot &&
+  a->self->context->tracer = NULL;
+  if (tracer->misled[0])
+    snprintf(a->misled, sizeof a->misled, "%s %s", tracer->misled, tracer->advice);
+  bool pure = !raised && !tracer->effect[0] && !lua_isnil(L, SNAPSHOT) &&
               olb_snapshot_holds(L, SNAPSHOT, tracer->effect, sizeof tracer->effect);
   ol_error err;
   ol_status status = ol_recording_close(tracer->recording, !pure, &err);
   if (raised)
-    raise_explained(L, tracer);
+    raise_explained(L, a->misled);
   olb_check(L, status, &err);
-  if (!pure && tracer->misled_at[0])
-    olb_error(L, MISLED, tracer->misled_at);
+  return pure;
+}
+
+/* Whether the function looked at the point, took no branch on it, and returned a constant. */
+static bool has_lost_derivative(const attempt *a) {
+  const ol_recording *recording = a->tracer->recording;
+  return a->tracer->exposure != OLB_UNSEEN && !a->is_flat && recording->guard_count == 0 &&
+         recording->graph.nodes[recording->ports.output].stage == OL_CONSTANT;
+}
+
+static void note_obstacle(olb_function *self, const olb_tracer *tracer, bool pure, bool thrifty) {
+  char *why = self->why_not_replayed;
+  size_t room = sizeof self->why_not_replayed;
+  if (tracer->misled[0])
+    snprintf(why, room, "%s must be checked against plain numbers", tracer->misled);
+  else if (pure || tracer->effect[0])
+    snprintf(why, room, "%s", tracer->effect);
+  else if (thrifty)
+    snprintf(why, room,
+             "it reaches a Lua table that takes longer to watch than it takes to call; keep data "
+             "in tensors");
+}
+
+static int record(lua_State *L) {
+  attempt *a = lua_touserdata(L, 1);
+  olb_function *self = a->self;
+  olb_engine *engine = self->context->engine;
+  if (!engine->knows_machine)
+    olb_check_virtual_machine(L);
+  engine->knows_machine = true;
+  olb_recall(L, self);
+  bool thrifty = is_thrifty(self);
+  if (!thrifty && deserves_snapshot(self))
+    olb_push_state(L, SELF);
+  else
+    lua_pushnil(L);
+  bool pure = trace(L, a);
+  const olb_tracer *tracer = a->tracer;
+  /* A function with effects cannot be called again, to see whether it mattered. */
+  if (a->misled[0] && !pure && (tracer->effect[0] || !thrifty))
+    olb_error(L, "%s", a->misled);
+  self->only_peeks = has_lost_derivative(a);
+  if (self->only_peeks && tracer->exposure != OLB_PEEKED)
+    olb_error(L, OLB_NO_DERIVATIVE("through text, such as the key of a cache"));
   self->snapshot = NULL;
+  ol_error err;
   olb_check(L, ol_replayer_adopt(&self->base, tracer->recording, &a->is_new_program, &err), &err);
 
   self->output = lua_touserdata(L, RESULT);
   lua_setiuservalue(L, SELF, OLB_OUTPUT_LAYOUT);
-  if (pure)
+  if (pure && !a->misled[0])
     lua_pushvalue(L, SNAPSHOT);
   else
     lua_pushnil(L);
+  self->snapshot = lua_touserdata(L, -1);
   lua_setiuservalue(L, SELF, OLB_SNAPSHOT);
-  self->snapshot = pure ? snapshot : NULL;
-  self->suspect = pure && (self->compares || tracer->inspects);
   self->effect_streak = pure ? 0 : self->effect_streak + !thrifty;
-  weigh_snapshot(self, called - began, returned - called);
-  if (thrifty && !tracer->effect[0])
-    snprintf(tracer->effect, sizeof tracer->effect,
-             "it reaches a Lua table that takes longer to watch than it takes to call; keep data "
-             "in tensors");
-  if (pure || tracer->effect[0])
-    snprintf(self->why_not_replayed, sizeof self->why_not_replayed, "%s", tracer->effect);
+  weigh_snapshot(self, tracer);
+  note_obstacle(self, tracer, pure, thrifty);
   return 0;
 }
 
 ol_status olb_record(ol_replayer *base, const ol_question *question, ol_error *err) {
-  /* Below this, a check that the bytecode gives no reason for is cheap enough to make anyway. */
+  /* Below this, a check that nothing gave a reason for is cheap enough to make anyway. */
   enum { SMALL_WORK = 100000 };
   olb_function *self = (olb_function *)base;
   attempt a = {.self = self, .question = question};
   uint64_t epoch = self->context->epoch;
   self->snapshot = NULL;
   OL_TRY(olb_call(self->context, record, &a, err));
+  if (a.misled[0])
+    return olb_cross_check(self, question, a.misled, err);
   if (!self->snapshot)
     return OL_OK;
   self->checked_at = self->context->epoch = epoch; /* it changed nothing */
-  if (self->suspect || (a.is_new_program && base->program->work < SMALL_WORK))
-    return olb_cross_check(self, question, err);
-  return OL_OK;
+  if (!self->failed_check && !(a.is_new_program && base->program->work < SMALL_WORK))
+    return OL_OK;
+  ol_status status = olb_cross_check(self, question, "it can tell traced values from numbers", err);
+  self->failed_check = status != OL_OK;
+  if (self->failed_check)
+    self->snapshot = NULL;
+  return status;
 }

@@ -215,6 +215,7 @@ static void reach_upvalues(walk *w, int32_t object) {
 static void reach_extensions(walk *w, int depth) {
   lua_State *L = w->L;
   int table = lua_gettop(L);
+  luaL_checkstack(L, LUA_MINSTACK, NULL);
   lua_pushboolean(L, true);
   for (lua_pushnil(L); lua_next(L, table); lua_settop(L, table + 2))
     if (lua_isfunction(L, -1) && !lua_iscfunction(L, -1))
@@ -222,6 +223,20 @@ static void reach_extensions(walk *w, int depth) {
     else if (lua_istable(L, -1) && depth == 0)
       reach_extensions(w, 1);
   lua_settop(L, table - 1);
+}
+
+/* Strings have a metatable, and debug.setmetatable gives one to the other types. */
+static void reach_basic_types(walk *w) {
+  lua_State *L = w->L;
+  int top = lua_gettop(L);
+  lua_pushliteral(L, "");
+  lua_pushinteger(L, 0);
+  lua_pushboolean(L, false);
+  lua_pushnil(L);
+  lua_pushcfunction(L, lua_error);
+  for (; lua_gettop(L) > top; lua_pop(L, 1))
+    if (lua_getmetatable(L, -1))
+      reach_extensions(w, 0);
 }
 
 static void release_snapshot(void *object) {
@@ -248,10 +263,7 @@ const olb_snapshot *olb_push_snapshot(lua_State *L, int first, int count) {
   }
   olb_push_metatable(L, &olb_tensor_class);
   reach_extensions(&w, 0);
-  lua_pushliteral(L, "");
-  if (lua_getmetatable(L, -1))
-    reach_extensions(&w, 0);
-  lua_pop(L, 1);
+  reach_basic_types(&w);
   for (int64_t i = 0; i < snapshot->watch_count && !snapshot->too_large; i++) {
     watch item = snapshot->watches[i];
     if (item.kind == FUNCTION)

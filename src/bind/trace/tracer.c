@@ -65,6 +65,19 @@ void olb_note_effect(lua_State *L, const char *what) {
     snprintf(tracer->effect, sizeof tracer->effect, "it %.60s", what);
 }
 
+void olb_note_misled(lua_State *L, olb_tracer *tracer, const char *what, const char *advice) {
+  if (tracer->misled[0])
+    return;
+  lua_Debug place;
+  if ((lua_getstack(L, 0, &place) && lua_getinfo(L, "Sl", &place) && place.currentline > 0) ||
+      olb_find_caller(L, &place))
+    snprintf(tracer->misled, sizeof tracer->misled, "%.30s at %s:%d", what, place.short_src,
+             place.currentline);
+  else
+    snprintf(tracer->misled, sizeof tracer->misled, "%s", what);
+  tracer->advice = advice;
+}
+
 void olb_check_graph(lua_State *L, ol_graph *g) {
   if (!ol_failed(g))
     return;
@@ -93,7 +106,7 @@ void olb_push_traced(lua_State *L, ol_recording *recording, ol_id id) {
   }
 }
 
-void olb_peek(lua_State *L, int index) {
+void olb_peek(lua_State *L, int index, olb_exposure exposure) {
   index = lua_absindex(L, index);
   const olb_traced_number *number = olb_test_traced_number(L, index);
   const ol_tensor *t = olb_test_tensor(L, index);
@@ -107,6 +120,9 @@ void olb_peek(lua_State *L, int index) {
   if (released || !recording->readable)
     olb_error(L, "the value of this traced number is gone, since its recording ended");
   olb_note_effect(L, "peeks at a traced value");
+  olb_tracer *tracer = olb_context_of(L)->tracer;
+  if (tracer && tracer->recording == recording && tracer->exposure < exposure)
+    tracer->exposure = exposure;
   ol_tensor *plain = olb_push_tensor(L);
   ol_id id = number ? number->id : ol_traced_read(recording, t);
   ol_error err;
@@ -119,7 +135,7 @@ void olb_peek(lua_State *L, int index) {
 static void peek_into(lua_State *L, int depth) {
   enum { DEEPEST = 64 };
   if (!lua_istable(L, -1)) {
-    olb_peek(L, -1);
+    olb_peek(L, -1, OLB_PEEKED);
     return;
   }
   if (depth == DEEPEST)

@@ -12,18 +12,31 @@ typedef struct olb_engine {
   struct olb_tracer *hooked;     /* the innermost tracer, even while a callback suspends it */
   lua_CFunction known_pure[256]; /* a cache in front of olb_is_pure */
   lua_CFunction ipairs_iterator;
+  bool knows_machine; /* see instruction.h */
 } olb_engine;
+
+typedef struct {
+  lua_Hook function;
+  int mask, count;
+  int64_t counted; /* instructions */
+} olb_user_hook;
+
+/* How far a number that depends on the point has got without its derivative. */
+typedef enum { OLB_UNSEEN, OLB_PEEKED, OLB_IN_TEXT, OLB_GIVEN_TO_A_PROGRAM } olb_exposure;
 
 /* A userdata that every traced number keeps alive. */
 typedef struct olb_tracer {
   ol_recording *recording;
   char effect[160]; /* the first, or "" */
-  bool inspects;    /* it gave a traced number to `type` or the like, which may have been misled */
-  char misled_at[LUA_IDSIZE + 16]; /* where a watched `==` first gave the wrong answer, or "" */
+  /* The first step that may have gone another way on plain numbers, or "", and the rest of a
+   * sentence about it. */
+  char misled[LUA_IDSIZE + 48];
+  const char *advice;
+  olb_exposure exposure;
+  int64_t steps; /* the instructions and calls that were looked at */
   struct olb_tracer *outer;
-  lua_State *thread; /* where the hook is set; then the user's own hook */
-  lua_Hook hook;
-  int hook_mask, hook_count;
+  lua_State *thread; /* where the hook is set */
+  olb_user_hook user_hook;
 } olb_tracer;
 
 /* Pushes a tracer with an open recording. olb_start_tracing makes it the one in progress. */
@@ -35,6 +48,9 @@ void olb_check_recording(lua_State *L, const ol_recording *recording);
 
 /* Says why the recording in progress, if there is one, cannot be replayed: "calls print". */
 void olb_note_effect(lua_State *L, const char *what);
+
+/* For a hook. `what` and `advice` make a sentence, with the place between them. */
+void olb_note_misled(lua_State *L, olb_tracer *tracer, const char *what, const char *advice);
 
 /* A float64 scalar node, as a Lua value. */
 typedef struct {
@@ -58,7 +74,7 @@ static inline bool olb_is_scalar(lua_State *L, int index) {
 void olb_push_traced(lua_State *L, ol_recording *recording, ol_id id);
 
 /* Replaces a traced number or tensor by its plain value, which is an effect. */
-void olb_peek(lua_State *L, int index);
+void olb_peek(lua_State *L, int index, olb_exposure exposure);
 
 /* Raises the failure of a recording's graph, if any, and lets the recording go on. */
 void olb_check_graph(lua_State *L, ol_graph *g);

@@ -9,6 +9,8 @@
 
 static const char usages_key;
 
+static const char official[] = LUA_SIGNATURE "\x54"; /* its final 0 is the format's number */
+
 enum { INTEGER_CONSTANT = 3, FLOAT_CONSTANT = 19, SHORT_STRING = 4, LONG_STRING = 20 };
 enum { HEADER_BYTES = 16 + sizeof(lua_Integer) + sizeof(lua_Number), MOST_UPVALUES = 256 };
 
@@ -159,8 +161,13 @@ void olb_push_usage_seeing(lua_State *L, int index, olb_code_observer *see, void
   lua_pushvalue(L, index);
   lua_dump(L, write_chunk, &out, true);
   luaL_pushresult(&out.buffer);
-  const unsigned char *bytes = (const unsigned char *)lua_tostring(L, -1);
-  read_function(&(reader){L, bytes + HEADER_BYTES, usage, see, data}, NULL);
+  size_t length;
+  const unsigned char *bytes = (const unsigned char *)lua_tolstring(L, -1, &length);
+  reader r = {L, bytes + HEADER_BYTES, usage, see, data};
+  if (length > HEADER_BYTES && memcmp(bytes, official, sizeof official) == 0)
+    read_function(&r, NULL);
+  if (r.next != bytes + length)
+    olb_error(L, OLB_UNKNOWN_LUA);
   lua_settop(L, usage);
 }
 

@@ -1,0 +1,21 @@
+/* What the C functions that a recording calls mean for it. Any that is not known to be pure is an
+ * effect, and those of Lua's library are made to treat a traced number as a number. */
+#pragma once
+
+#include "bind/trace/tracer.h"
+
+#define OLB_BLACK_BOX_ADVICE                                                                       \
+  "for a function that needs plain numbers, use ol.problem{value = f, grad = \"finite\"}"
+
+/* What else must be watched because of a call. */
+typedef struct {
+  bool results;
+  lua_State *coroutine; /* may be NULL */
+} olb_sequel;
+
+/* For a call hook and a return hook. */
+olb_sequel olb_inspect_call(lua_State *L, lua_Debug *event, olb_tracer *tracer);
+void olb_inspect_results(lua_State *L, lua_Debug *event, olb_tracer *tracer);
+
+/* Makes it an error to give a traced number to this function of `math`, as Lua had it. */
+void olb_mark_untraceable(lua_State *L, lua_CFunction function, const char *name);

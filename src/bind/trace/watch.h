@@ -1,0 +1,10 @@
+/* The debug hook that watches a recording: each call (calls.h) and each instruction (operands.h).
+ */
+#pragma once
+
+#include "bind/trace/tracer.h"
+
+/* The user's own hook goes on running, and is put back afterwards. */
+void olb_start_watching(lua_State *L, olb_tracer *tracer);
+/* It does nothing for a tracer that is not watching, and never raises. */
+void olb_stop_watching(lua_State *L, olb_tracer *tracer);
