@@ -90,6 +90,16 @@ describe("derivatives at awkward points", function()
     )
   end)
 
+  it("are right at 0 for smooth functions that are written with math.max", function()
+    for source, slope in pairs {
+      ["math.max(0, z) + math.log(1 + math.exp(-math.abs(z)))"] = 0.5,
+      ["math.max(z, 0) + math.log(1 + math.exp(-math.abs(z)))"] = 0.5,
+      ["math.max(z, 0) + math.min(z, 0)"] = 1,
+    } do
+      assert.equal(slope, ol.grad(load("local z = ...; return " .. source))(0), source)
+    end
+  end)
+
   it("stay finite for softplus", function()
     local function f(z)
       return ol.softplus(-z)

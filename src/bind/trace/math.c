@@ -31,14 +31,15 @@ static int logarithm(olb_expression *e, int op) {
   return olb_finish(e, ol_over(e->g, top, ol_unary(e->g, op, argument(e, 2))));
 }
 
-/* As Lua's: a later argument wins only if the comparison says so, which matters for NaN. */
+/* As in Lua, a later NaN never wins. A tie is shared, or max(0, z) + log(1 + exp(-abs(z))), which
+ * is smooth, would have no slope at 0. */
 static int extreme(olb_expression *e, int op) {
   ol_id best = argument(e, 1);
   for (int index = 2; index <= lua_gettop(e->L); index++) {
-    ol_id next = argument(e, index);
-    ol_id wins =
-        op == OL_MAXIMUM ? ol_binary(e->g, OL_LT, best, next) : ol_binary(e->g, OL_LT, next, best);
-    best = ol_map(e->g, OL_WHERE, wins, next, best);
+    ol_id next = argument(e, index), winner = ol_binary(e->g, op, best, next);
+    bool is_known = lua_type(e->L, index) == LUA_TNUMBER && !isnan(lua_tonumber(e->L, index));
+    best = is_known ? winner
+                    : ol_map(e->g, OL_WHERE, ol_binary(e->g, OL_EQ, next, next), winner, best);
   }
   return olb_finish(e, best);
 }
