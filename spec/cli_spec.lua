@@ -67,6 +67,15 @@ describe("the command line", function()
     assert.matches("the error is a table value", support.run({ "-e", "error {}" }).stderr)
   end)
 
+  it("fails when its output is lost", function()
+    for _, code in ipairs { "print(1)", "io.write(1)" } do
+      local outcome =
+        support.execute { "sh", "-c", '"$0" -e "$1" >/dev/full', support.executable, code }
+      assert.equal(1, outcome.code)
+      assert.matches("output could not be written", outcome.stderr)
+    end
+  end)
+
   it("keeps the code that a script exits with", function()
     assert.equal(7, support.run({ "-e", "os.exit(7, true)" }).code)
   end)

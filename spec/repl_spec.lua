@@ -138,6 +138,15 @@ describe("the REPL in a terminal", function()
     await "> 6 %* 7\n42\n>$"
   end)
 
+  it("leaves another program's history as it is", function()
+    tmux "kill-server"
+    history = support.temp_file "print(1)\n"
+    start()
+    press("6 * 7", "Enter")
+    await "is not a history.*\n42\n>$"
+    assert.equal("print(1)\n", support.read(history))
+  end)
+
   it("drops an unfinished entry on Ctrl-C", function()
     press("for i = 1, 3 do", "Enter")
     await "\n>>$"

@@ -8,6 +8,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <wchar.h>
 
 enum { HISTORY_LINES = 1000 };
@@ -59,28 +60,35 @@ static unsigned char on_tab(EditLine *line, wint_t key) {
   return outcome;
 }
 
-/* NULL without memory. `path` may be NULL, or a file that is not there yet. */
-static History *load_history(const char *path) {
+/* NULL without memory. */
+static History *new_history(void) {
   History *lines = history_init();
   if (!lines)
     return NULL;
   HistEvent event;
   history(lines, &event, H_SETSIZE, HISTORY_LINES);
   history(lines, &event, H_SETUNIQUE, 1);
-  if (path)
-    history(lines, &event, H_LOAD, path);
   return lines;
+}
+
+/* False if the file holds something else, which saving would destroy. */
+static bool load_history(History *lines, const char *path) {
+  HistEvent event;
+  struct stat file;
+  return history(lines, &event, H_LOAD, path) >= 0 || stat(path, &file) != 0 || file.st_size == 0;
 }
 
 /* The file is read afresh, to keep the lines that other REPLs have added. */
 static void remember(editor *self, const char *text, const char *path) {
   HistEvent event;
   history(self->history, &event, H_ENTER, text);
-  History *saved = path ? load_history(path) : NULL;
+  History *saved = path ? new_history() : NULL;
   if (!saved)
     return;
-  history(saved, &event, H_ENTER, text);
-  history(saved, &event, H_SAVE, path);
+  if (load_history(saved, path)) {
+    history(saved, &event, H_ENTER, text);
+    history(saved, &event, H_SAVE, path);
+  }
   history_end(saved);
 }
 
@@ -159,9 +167,11 @@ int cli_open_editor(lua_State *L) {
   }
   setlocale(LC_CTYPE, ""); /* libedit reads UTF-8 only in such a locale */
   self->line = el_init("optlua", stdin, stdout, stderr);
-  self->history = load_history(history_path);
+  self->history = new_history();
   if (!self->line || !self->history)
     olb_error(L, "not enough memory for the line editor");
+  if (history_path && !load_history(self->history, history_path))
+    fprintf(stderr, "optlua: %s is not a history of optlua's, so none is saved\n", history_path);
   el_set(self->line, EL_CLIENTDATA, self);
   el_set(self->line, EL_PROMPT, prompt_of);
   el_set(self->line, EL_HIST, history, self->history);

@@ -48,5 +48,10 @@ int main(int argc, char **argv) {
   if (lua_pcall(L, 1, 0, 0) != LUA_OK)
     fprintf(stderr, "optlua: %s\n", lua_isstring(L, -1) ? lua_tostring(L, -1) : "unknown error");
   lua_close(L);
+  /* `print` never reports a full disk. */
+  if ((fflush(stdout) != 0 || ferror(stdout)) && command.exit_code == EXIT_SUCCESS) {
+    fputs("optlua: some of the standard output could not be written\n", stderr);
+    return EXIT_FAILURE;
+  }
   return command.exit_code;
 }
