@@ -52,10 +52,14 @@ static int compare_keys(const void *left, const void *right) {
   return order ? order : (a->length > b->length) - (a->length < b->length);
 }
 
-/* Pushes the keys of the table on top of the stack, integers first. */
-static const key *push_sorted_keys(lua_State *L, int64_t count) {
-  key *keys = lua_newuserdatauv(L, (size_t)count * sizeof *keys, 0), *next = keys;
+/* Pushes the keys of the table on top of the stack, integers first, and counts them. */
+static const key *push_sorted_keys(lua_State *L, int64_t *count) {
+  int64_t room = count_keys(L);
+  /* This may run the collector, and so a finalizer that changes the table. */
+  key *keys = lua_newuserdatauv(L, (size_t)room * sizeof *keys, 0), *next = keys;
   for (lua_pushnil(L); lua_next(L, -3); lua_pop(L, 1), next++) {
+    if (next == keys + room)
+      olb_error(L, "the point changed while it was read");
     *next = (key){0};
     if (lua_type(L, -2) == LUA_TSTRING)
       next->text = lua_tolstring(L, -2, &next->length);
@@ -65,7 +69,8 @@ static const key *push_sorted_keys(lua_State *L, int64_t count) {
       olb_error(L, "the keys of a point are strings or integers, but one is a %s",
                 luaL_typename(L, -2));
   }
-  qsort(keys, (size_t)count, sizeof *keys, compare_keys);
+  *count = next - keys;
+  qsort(keys, (size_t)*count, sizeof *keys, compare_keys);
   return keys;
 }
 
@@ -103,9 +108,9 @@ static void describe(lua_State *L, olb_layout *layout, int key_list, int depth) 
               depth ? "one holds" : "is", lua_isnil(L, -1) ? "" : "a ", luaL_typename(L, -1));
   if (depth == DEEPEST_POINT)
     olb_error(L, "a point is nested at most %d deep; does this one contain itself?", DEEPEST_POINT);
-  int64_t count = count_keys(L);
+  int64_t count;
+  const key *keys = push_sorted_keys(L, &count);
   add_entry(L, layout, OLB_TABLE)->children = count;
-  const key *keys = push_sorted_keys(L, count);
   for (int64_t i = 0; i < count; i++) {
     if (keys[i].text)
       lua_pushlstring(L, keys[i].text, keys[i].length);

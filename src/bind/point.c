@@ -13,6 +13,7 @@ typedef struct {
 
 static walk start_walk(lua_State *L, const olb_layout *layout, olb_leaf_action *action,
                        void *data) {
+  luaL_checkstack(L, LUA_MINSTACK, NULL); /* for a leaf's action, and its nested lists */
   if (layout->entries[0].kind == OLB_TABLE) {
     olb_recall(L, layout);
     lua_getiuservalue(L, -1, 1);

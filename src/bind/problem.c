@@ -40,8 +40,7 @@ void *olb_new_oracle(lua_State *L, const ol_problem_kind *kind, size_t size, int
 
 const void *olb_push_flat_start(lua_State *L, int x, int layout) {
   const olb_layout *structure = lua_touserdata(L, layout);
-  void *flat = ol_tensor_data(olb_push_flat(L, structure, x, "x", structure->dtype));
-  return flat;
+  return ol_tensor_data(olb_push_flat(L, structure, x, "x", structure->dtype));
 }
 
 void olb_check_problem(lua_State *L, int index) {
