@@ -119,6 +119,12 @@ describe("the assertions on runs and problems", function()
   end)
 end)
 
+it("assert.all_near tells large integers apart, and takes sparse matrices", function()
+  assert.is_not.all_near(1 << 53, (1 << 53) + 1, 0.5)
+  assert.is_not.all_near(math.mininteger, math.maxinteger, 1)
+  assert.all_near({ { 0, 2 } }, ol.sparse { { 0, 2 } }, 0)
+end)
+
 describe("assert.matches_baseline", function()
   local path
 
@@ -154,6 +160,46 @@ describe("assert.matches_baseline", function()
     assert.equal(1, changed.code)
     assert.matches("x: 3 of 3 entries differ.*at b: expected 2.04", changed.stdout)
     assert.equal(0, run_spec(0.1001, "{rtol = 0.01}").code)
+  end)
+
+  it("holds runs to what version 0.1.0 recorded", function()
+    -- Three steps that each take x to 0.8 x, and two of descent and ascent on xy from (1, 0).
+    local run = { status = "budget", value = 46 * 0.512 ^ 2, iterations = 3 }
+    run.x = { w = 0.512 * ol.tensor { { 1, 2 }, { 3, 4 } }, b = 2.048 }
+    run.evals = { value = 4, grad = 4, samples = 3, hvp = 0, hessian = 0 }
+    local game = { status = "budget", value = 0.75, iterations = 2, x = 0.75, y = 1 }
+    game.evals = { value = 3, grad = 3, samples = 2, hvp = 0, hessian = 0 }
+    for name, result in pairs { version1 = run, game_version1 = game } do
+      local copy = support.temp_file(support.read("spec/fixtures/" .. name .. ".baseline"))
+      assert.matches_baseline(result, copy, { rtol = 1e-15 })
+      result.iterations = 9
+      assert.is_not.matches_baseline(result, copy)
+    end
+  end)
+
+  it("cannot be differed from when it is missing", function()
+    assert.matches(
+      "No baseline",
+      failure(function()
+        assert.is_not.matches_baseline({ status = "budget" }, path)
+      end)
+    )
+  end)
+
+  it("records only the first run that should match, and over no other file", function()
+    local other = support.temp_file "1,2\n"
+    local source = [[
+      require "optlua.busted"
+      local path, other = %q, %q
+      local function run(value) return { status = "budget", value = value } end
+      it("first", function() assert.matches_baseline(run(1), path) end)
+      it("opposite", function() assert.is_not.matches_baseline(run(2), path) end)
+      it("second", function() assert.matches_baseline(run(3), path) end)
+      it("other", function() assert.matches_baseline(run(1), other) end)]]
+    local spec = support.temp_file(source:format(path, other), "_spec.lua")
+    local outcome = support.run({ "--busted", spec }, { env = { OPTLUA_UPDATE_BASELINES = 1 } })
+    assert.matches("2 successes.*expected 1, got 3.*is not a baseline", outcome.stdout)
+    assert.same({ 1, "1,2\n" }, { dofile(path).value, support.read(other) })
   end)
 
   it("reads format 1, and refuses a later one or another file", function()

@@ -1,6 +1,7 @@
 local lfs = require "lfs"
 local ol = require "optlua"
 local support = require "spec.support"
+require "optlua.busted"
 
 local function stored_in(folder)
   local paths = {}
@@ -97,7 +98,32 @@ describe("a store", function()
   end)
 
   it("keeps no run that depends on what it cannot see", function()
-    assert.equal(0, (run("math.cos(r)", 'require("math").sin(r)')))
+    for before, unseen in pairs {
+      [""] = 'require("math").pi',
+      ["PI = 3"] = 'load "return PI"()',
+      ["local _"] = "(SHIFT > 1 and os.execute() or 0)",
+      ["local getenv = os.getenv"] = '(getenv "UNSET" or 0)',
+      ["local tools = { io.open }"] = "#tools",
+      ["local data = io.open(arg[0])"] = "(SHIFT > 1 and data:read() or 0)",
+    } do
+      local bend = ("%s local function bend(r) return r + %s end"):format(before, unseen)
+      assert.equal(0, (run("local function bend(r) return math.cos(r) end", bend)), unseen)
+    end
+    local logging = 'local log = io.open("log", "w") local function bend(r) log:flush()'
+    assert.equal(2, (run("local function bend(r)", logging)))
+  end)
+
+  it("reuses no run after a compiled module has changed", function()
+    local place = support.temp_folder()
+    local bytes = support.read(package.searchpath("lfs", package.cpath))
+    local source = [[
+      local here = package.loadlib("./lfs.so", "luaopen_lfs")().currentdir
+      ol.compare(function(x) return x ^ 2 + #here() end, 1, { "gd" }, { max_iter = 1, store = "." })]]
+    for _, version in ipairs { "a", "a", "b" } do
+      support.write(place .. "/lfs.so", bytes .. version)
+      assert.equal("", support.run({ "-e", source }, { folder = place }).stderr)
+    end
+    assert.equal(2, #stored_in(place))
   end)
 
   it("does a damaged run again, and refuses a later format", function()
@@ -117,12 +143,33 @@ describe("a store", function()
     assert.matches("stored in format 2", support.run({ "-e", code }, options).stderr)
   end)
 
-  it("reads format 1", function()
+  it("opens whole as version 0.1.0 wrote it", function()
+    local game, gd, minimum, sum = table.unpack(ol.load_runs "spec/fixtures/store_version1")
+    -- Two steps of descent and ascent on xy from (1, 0), with lr = 0.5.
+    assert.same({ 0.75, 1, "gda" }, { game.x, game.y, game.method })
     -- Three steps of gradient descent on x^2 from 1, with lr = 0.25: each halves x.
-    local _, decode = require("optlua.parallel.packing").codec {}
-    local run_1 = decode(require("optlua.experiment.store").read "spec/fixtures/version1.run")
-    assert.same({ 1, 1 / 4, 1 / 16, 1 / 64 }, run_1.history.value:totable())
-    assert.matches("^out of budget.*{0.125}", tostring(run_1))
+    assert.same({ 1, 1 / 4, 1 / 16, 1 / 64 }, gd.history.value:totable())
+    assert.matches("^out of budget.*{0.125}", tostring(gd))
+    -- The default method on |w - (1, 2)|^2 + 3 (b + 1)^2, from a drawn start.
+    assert.all_near({ w = { 1, 2 }, b = -1 }, minimum.x, 1e-12)
+    assert.all_near({ w = { 0, 0 }, b = 4 }, minimum.x0, 0)
+    assert.all_near({ 2, 2, 6 }, minimum.point.eigenvalues, 1e-12)
+    assert.matches("^converged to a minimum.*curve up", tostring(minimum))
+    -- Two epochs of two halving steps from 8, with the metric 2x.
+    assert.all_near({ { 8 }, { 2 }, { 0.5 } }, sum.history.x, 0)
+    assert.all_near({ 16, 4, 1 }, sum.history.twice, 0)
+  end)
+
+  it("gives its runs with their labels and seeds", function()
+    local place = support.temp_folder()
+    ol.compare(ol.norm, { 3 }, { { method = "gd", label = "mine" } }, {
+      lr = 1,
+      max_iter = 1,
+      seed = 7,
+      store = place,
+    })
+    local runs = ol.load_runs(place)
+    assert.same({ 1, "mine", 7, 2 }, { #runs, runs[1].label, runs[1].seed, runs[1].value })
   end)
 end)
 

@@ -16,6 +16,7 @@ local written_in_lua = {
   ["help"] = "optlua.help",
   ["linear_model"] = "optlua.sums.linear_model",
   ["load_csv"] = "optlua.csv",
+  ["load_runs"] = "optlua.experiment.stored_runs",
   ["map"] = "optlua.parallel.map",
   ["minimax"] = "optlua.games",
   ["plot.landscape"] = "optlua.plot",

@@ -2,10 +2,12 @@
 local difference = require "optlua.busted.difference"
 local folders = require "pl.dir"
 local internal = require("optlua.core").internal
+local values = require "optlua.values"
 
 local baseline = {}
 
 local FORMAT = 1
+local HEADER = "-- An optlua baseline."
 -- Times are left out, and so is the gradient, which at a minimum is rounding noise.
 local WORDS = { "status" }
 local NUMBERS = { "value", "iterations", "evals", "x", "y" }
@@ -17,7 +19,7 @@ local NUMBERS = { "value", "iterations", "evals", "x", "y" }
 local function source_of(value, indent)
   value = difference.plain(value)
   if math.type(value) == "float" and math.abs(value) < math.huge then
-    return ("%.17g"):format(value)
+    return values.spell(value, 17)
   elseif type(value) ~= "table" then
     return ("%q"):format(value)
   end
@@ -33,9 +35,20 @@ local function source_of(value, indent)
   return "{\n" .. table.concat(listed) .. table.concat(named) .. indent .. "}"
 end
 
+local recorded = {}
+
+---Only the first result for a path is recorded, so that the others are compared with it.
 ---@param result table
 ---@param path string
 function baseline.record(result, path)
+  if recorded[path] then
+    return
+  end
+  local old <close> = io.open(path, "rb")
+  local start = old and old:read(#HEADER)
+  if start and start ~= HEADER then
+    internal.fail(("%s is not a baseline, so it is not replaced by one"):format(path))
+  end
   local kept = { format = FORMAT }
   for _, names in ipairs { WORDS, NUMBERS } do
     for _, name in ipairs(names) do
@@ -43,8 +56,9 @@ function baseline.record(result, path)
     end
   end
   folders.makepath(path:match "^(.+)/" or ".")
-  local header = "-- An optlua baseline. OPTLUA_UPDATE_BASELINES=1 records it again.\nreturn "
-  internal.write_file(path, header .. source_of(kept, "") .. "\n")
+  local text = "%s OPTLUA_UPDATE_BASELINES=1 records it again.\nreturn %s\n"
+  internal.write_file(path, text:format(HEADER, source_of(kept, "")))
+  recorded[path] = true
 end
 
 ---@param path string

@@ -3,6 +3,7 @@ local baseline = require "optlua.busted.baseline"
 local difference = require "optlua.busted.difference"
 local internal = require("optlua.core").internal
 local ol = require "optlua"
+local read_options = require "optlua.options"
 
 local checks = {}
 
@@ -20,24 +21,6 @@ local function check_result(name, result)
   if type(result) ~= "table" or not result.status then
     internal.fail(("%s: expected the result of a run, got a %s"):format(name, type(result)))
   end
-end
-
----@param name string
----@param options? table
----@param valid string[]
----@return table options
-local function check_options(name, options, valid)
-  options = options or {}
-  if type(options) ~= "table" then
-    internal.fail(("%s: the options must be a table, got a %s"):format(name, type(options)))
-  end
-  for key in pairs(options) do
-    local nearest = internal.nearest(tostring(key), valid)
-    if nearest ~= key then
-      internal.fail(("%s: unknown option '%s'; did you mean '%s'?"):format(name, key, nearest))
-    end
-  end
-  return options
 end
 
 ---@param expected any
@@ -90,11 +73,12 @@ end
 ---@param ys any
 ---@param options {kind?: "power"|"linear", expected: number, tol: number}
 function checks.rate(xs, ys, options)
-  options = check_options("rate", options, { "kind", "expected", "tol" })
-  if type(options.expected) ~= "number" then
-    internal.fail "rate: the option 'expected' must be a number"
-  end
-  local kind = options.kind or "power"
+  options = read_options("rate", options, {
+    kind = { "string", default = "power" },
+    expected = { "number", required = true },
+    tol = { "number" },
+  })
+  local kind = options.kind
   -- Two contraction factors near 1 differ greatly in effect, and little in value.
   local tol = options.tol or (0.1 * math.abs(options.expected - (kind == "linear" and 1 or 0)))
   check_tolerance("rate: the option 'tol'", tol)
@@ -108,21 +92,24 @@ end
 ---@param result table
 ---@param path string
 ---@param options? {rtol?: number, atol?: number}
-function checks.matches_baseline(result, path, options)
+---@param negated boolean A run that should differ is not recorded, and needs a baseline too.
+function checks.matches_baseline(result, path, options, negated)
   check_result("matches_baseline", result)
   if type(path) ~= "string" then
     internal.fail("matches_baseline: the path must be a string, got a " .. type(path))
   end
-  options = check_options("matches_baseline", options, { "rtol", "atol" })
-  local tolerance = { rtol = options.rtol or 1e-6, atol = options.atol or 0 }
+  local tolerance = read_options("matches_baseline", options, {
+    rtol = { "number", default = 1e-6 },
+    atol = { "number", default = 0 },
+  })
   check_tolerance("matches_baseline: the option 'rtol'", tolerance.rtol)
   check_tolerance("matches_baseline: the option 'atol'", tolerance.atol)
-  if os.getenv "OPTLUA_UPDATE_BASELINES" == "1" then
+  if os.getenv "OPTLUA_UPDATE_BASELINES" == "1" and not negated then
     baseline.record(result, path)
   end
   local kept, reason = baseline.read(path)
   if not kept then
-    return false, ("No baseline: %s.\nOPTLUA_UPDATE_BASELINES=1 records one."):format(reason)
+    return negated, ("No baseline: %s.\nOPTLUA_UPDATE_BASELINES=1 records one."):format(reason)
   end
   local found = baseline.compare(kept, result, tolerance)
   if #found == 0 then

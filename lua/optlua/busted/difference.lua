@@ -1,4 +1,6 @@
 -- Says how two numbers, tensors or nested tables of them differ.
+local values = require "optlua.values"
+
 local difference = {}
 
 local MOST_SHOWN = 5
@@ -13,14 +15,23 @@ local MOST_SHOWN = 5
 ---@field actual number
 ---@field gap number
 
----Tensors become nested lists.
+---Tensors and sparse matrices become nested lists.
 ---@param value any
 ---@return any
 function difference.plain(value)
-  if type(value) == "userdata" and value.totable then
-    return value:totable()
+  if type(value) == "userdata" and (getmetatable(value) or {}).__name == "sparse matrix" then
+    value = value:todense()
   end
-  return value
+  return values.is_tensor(value) and value:totable() or value
+end
+
+---Integers are subtracted before they are rounded, since floats lose their last digits past 2^53.
+---@param a number
+---@param b number
+---@return number
+local function distance(a, b)
+  local exact = math.type(a) == "integer" and math.type(b) == "integer" and (a < 0) == (b < 0)
+  return math.abs(exact and a - b + 0.0 or a + 0.0 - b)
 end
 
 ---@param value any
@@ -60,8 +71,8 @@ local function walk(expected, actual, path, state)
   expected, actual = difference.plain(expected), difference.plain(actual)
   if type(expected) == "number" and type(actual) == "number" then
     state.count = state.count + 1
-    local gap = math.abs(expected + 0.0 - actual)
-    local allowed = state.tolerance.atol + state.tolerance.rtol * math.abs(expected)
+    local gap = distance(expected, actual)
+    local allowed = state.tolerance.atol + state.tolerance.rtol * math.abs(expected + 0.0)
     if not (expected == actual or gap <= allowed and gap < math.huge) then
       gap = gap == gap and gap or math.huge
       table.insert(state.misses, { path = path, expected = expected, actual = actual, gap = gap })
@@ -82,6 +93,12 @@ local function walk(expected, actual, path, state)
       return walk(nil, value, extend(path, key), state)
     end
   end
+end
+
+---@param number number
+---@return string
+local function spell(number)
+  return math.type(number) == "integer" and tostring(number) or values.spell(number, 17)
 end
 
 ---A NaN is near nothing; an infinity is near only itself.
@@ -105,8 +122,8 @@ function difference.describe(expected, actual, tolerance)
   local lines = { ("%d of %d entries differ, the worst first:"):format(#misses, state.count) }
   for i = 1, math.min(#misses, MOST_SHOWN) do
     local miss = misses[i]
-    local row = "  %sexpected %.17g, got %.17g (off by %.3g)"
-    lines[i + 1] = row:format(place(miss.path), miss.expected, miss.actual, miss.gap)
+    local row = "  %sexpected %s, got %s (off by %.3g)"
+    lines[i + 1] = row:format(place(miss.path), spell(miss.expected), spell(miss.actual), miss.gap)
   end
   return table.concat(lines, "\n")
 end

@@ -6,7 +6,10 @@ local say = require "say"
 say:set("assertion.optlua", "%s")
 
 for name, check in pairs(checks) do
-  assert:register("assertion", name, function(_, arguments)
+  assert:register("assertion", name, function(state, arguments)
+    if name == "matches_baseline" then
+      arguments[4], arguments.n = not state.mod, 4
+    end
     local holds, finding = check(table.unpack(arguments, 1, arguments.n))
     arguments[1], arguments.n, arguments.nofmt = finding, 1, { true }
     return holds

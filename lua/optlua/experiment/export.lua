@@ -17,6 +17,7 @@ local function spell_exactly(number)
 end
 
 ---A field by RFC 4180. Text that a spreadsheet would run as a formula gets a leading apostrophe.
+---So does such text after a semicolon, tab or line end, where some locales start a new cell.
 ---@param value any
 ---@return string
 local function field(value)
@@ -27,6 +28,7 @@ local function field(value)
   end
   local text = spelling.value(value)
   text = (text:find "^%s*[=+@-]" or text:find "^[\t\r]") and "'" .. text or text
+  text = text:gsub('([;\t\r\n][ "]*)([=+@-])', "%1'%2")
   return text:find '[",;\t\r\n]' and '"' .. text:gsub('"', '""') .. '"' or text
 end
 

@@ -162,7 +162,7 @@ local function attach_store(job, plans, folder)
   for i, run in ipairs(plans) do
     if not run.opaque then
       paths[i] = store:path_for(run.description)
-      local packed = stores.read(paths[i])
+      local packed = stores.read(paths[i], "its run is done again")
       local current = packed and inputs.unchanged(run.decode(packed, 1).inputs)
       job.outcomes[i] = current and pools.DONE .. packed or nil
     elseif not told then
@@ -187,7 +187,7 @@ local function perform(problem, start, run)
     ended.x0 = drawn or nil
     return ended
   end)
-  result.inputs = read
+  result.inputs, result.label, result.seed = read, run.configuration.label, options.seed
   return run.encode(result)
 end
 

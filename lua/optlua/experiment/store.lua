@@ -19,14 +19,14 @@ Store.__index = Store
 ---@param folder string
 ---@return optlua.experiment.Store
 function M.open(folder)
+  if folder == "" then
+    internal.fail "compare: option 'store' must name a folder"
+  end
   for stop in (folder .. "/"):gmatch "[^/]()/" do
     local made, reason = internal.make_folder(folder:sub(1, stop - 1))
     if not made then
       internal.fail(("%s: cannot make this folder for the store: %s"):format(folder, reason))
     end
-  end
-  if folder == "" then
-    internal.fail "compare: option 'store' must name a folder"
   end
   internal.check_writable(folder .. "/any.run")
   return setmetatable({ folder = folder }, Store)
@@ -40,8 +40,9 @@ function Store:path_for(description)
 end
 
 ---@param path string
+---@param consequence string Of damage, for the notice.
 ---@return string? packed Nil if there is no such run, or its file is damaged.
-function M.read(path)
+function M.read(path, consequence)
   local file <close> = io.open(path, "rb")
   if not file then
     return nil
@@ -54,7 +55,7 @@ function M.read(path)
   elseif version and internal.digest(text:sub(at + 16)) == text:sub(at, at + 15) then
     return text:sub(at + 16)
   end
-  parallel.notice(("%s is damaged, so its run is done again"):format(path))
+  parallel.notice(("%s is damaged, so %s"):format(path, consequence))
 end
 
 ---A run that cannot be stored is still in memory, so the sweep goes on.

@@ -130,7 +130,9 @@ function read(reader)
     local dtype, elements = take(reader, "<s8"), take(reader, "<s8")
     return internal.tensor_from_bytes(read(reader), dtype, elements)
   elseif tag == "S" then
-    return core.sparse(table.unpack(read(reader)))
+    return core.sparse(table.unpack(read(reader), 1, 4))
+  elseif tag ~= "_" then
+    error(("a packed value has the unknown tag %q"):format(tag), 0)
   end
   return nil
 end

@@ -13,6 +13,9 @@ local LIBRARY = debug.getinfo(1, "S").source:match "^(.*/)parallel/"
 local settled = { tensor = true, ["sparse matrix"] = true, penalty = true, set = true }
 settled.schedule, settled.dataset = true, true
 
+-- What these read is noted (optlua.experiment.inputs), if the code finds them in their own tables.
+local WATCHED = { ["io.open"] = io, ["os.getenv"] = os }
+
 ---@class optlua.parallel.Reach
 ---@field landmarks any[] What another process can be told by its position here: code and classes.
 ---@field restless boolean Whether something in reach can change unseen, as an rng does.
@@ -25,6 +28,7 @@ settled.schedule, settled.dataset = true, true
 ---@field words? string[]
 ---@field digests? table<any, string>
 ---@field namespaces table<table, boolean>
+---@field standard table<table, boolean> Lua's own tables, which hold readers that nothing may call.
 ---@field readers table<any, string>
 local Walk = {}
 Walk.__index = Walk
@@ -92,19 +96,29 @@ local function index(holder, key)
   return holder[key]
 end
 
+---@param value any
+---@param holder? table
+function Walk:check_for_reader(value, holder)
+  local name = self.readers[world.originals[value] or value]
+  if name and not (WATCHED[name] and holder == WATCHED[name]) then
+    self.opaque = (WATCHED[name] and "a local copy of " or "a call of ") .. name
+  end
+end
+
 ---Notes what `usage` (see src/bind/trace/usage.h) reaches of a value.
 ---@param value any
 ---@param usage any
 ---@param by_user boolean
-function Walk:follow(value, usage, by_user)
+---@param holder? table Where the code finds it, unless that is an upvalue.
+function Walk:follow(value, usage, by_user, holder)
   if type(value) == "table" and type(usage) == "table" then
     self:say "{"
     for _, key in ipairs(sorted_keys(usage, 0)) do
-      self:follow(select(2, pcall(index, value, key)), usage[key], by_user)
+      self:follow(select(2, pcall(index, value, key)), usage[key], by_user, value)
     end
   elseif usage then
-    if by_user and self.readers[world.originals[value] or value] then
-      self.opaque = "a call of " .. self.readers[world.originals[value] or value]
+    if by_user then
+      self:check_for_reader(value, holder)
     end
     self:note(value)
   end
@@ -138,6 +152,9 @@ function Walk:visit_table(object)
     self:note(key)
     self:note(rawget(object, key))
   end
+  for _, value in next, self.words and not self.standard[object] and object or {} do
+    self:check_for_reader(value)
+  end
 end
 
 function Walk:visit_function(object)
@@ -154,8 +171,18 @@ function Walk:visit_function(object)
   end
 end
 
+---A pipe is not tried, since a read would wait for it.
+local function can_be_read(file)
+  if io.type(file) ~= "file" or file == io.stdout or file == io.stderr then
+    return false
+  end
+  return not file:seek() or select(2, file:read(0)) == nil
+end
+
 function Walk:visit_userdata(object)
   if io.type(object) then
+    self.opaque = self.words and can_be_read(object) and "a file that is open for reading"
+      or self.opaque
     return
   end
   local name = (debug.getmetatable(object) or {}).__name or type(object)
@@ -178,9 +205,10 @@ end
 local function readers_of(ol)
   local readers = {}
   for prefix, names in pairs {
-    [""] = { _G, "require", "dofile", "loadfile" },
-    ["io."] = { io, "read", "lines", "popen" },
-    ["ol."] = { ol, "load", "load_libsvm", "load_csv" },
+    [""] = { _G, "require", "dofile", "loadfile", "load" },
+    ["io."] = { io, "read", "lines", "popen", "input", "open" },
+    ["os."] = { os, "execute", "getenv" },
+    ["ol."] = { ol, "load", "load_libsvm", "load_csv", "load_runs" },
   } do
     for i = 2, #names do
       local reader = select(2, pcall(index, names[1], names[i])) or i
@@ -205,6 +233,7 @@ function M.survey(root, digests)
     digests = digests,
     -- These fill up as their members are first used, and the version stands for all of them.
     namespaces = { [ol] = true, [core] = true, [ol.problems] = true, [ol.plot] = true },
+    standard = { [_G] = true, [io] = true, [os] = true, [package] = true },
     readers = readers_of(ol),
   }, Walk)
   self:note(root)

@@ -111,7 +111,7 @@ end
 local function data_block(name, series, x, y)
   local lines, points = { name .. " << END" }, 0
   local function clipped(value)
-    return values.spell(math.max(y.low, math.min(value, y.high)), 17)
+    return value == value and values.spell(math.max(y.low, math.min(value, y.high)), 17) or "NaN"
   end
   for _, i in ipairs(rows_to_draw(series, x, y)) do
     local line = i and values.spell(series.x[i], 17) .. " " .. values.spell(series.y[i], 17) or ""

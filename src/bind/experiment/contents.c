@@ -72,11 +72,25 @@ static void add_schedule(XXH3_state_t *hash, const ol_schedule *schedule) {
   add_words(hash, numbers, OL_COUNT(numbers));
 }
 
-/* Its file's name and its place there, which do not change from one process to the next. */
+static void add_file(XXH3_state_t *hash, const char *path) {
+  FILE *file = fopen(path, "rbe");
+  if (!file)
+    return;
+  char block[BUFSIZ];
+  for (size_t got; (got = fread(block, 1, sizeof block, file));)
+    add_bytes(block, got, hash);
+  fclose(file);
+}
+
+/* Its file's name and its place there, which do not change from one process to the next. A user's
+ * compiled module counts whole, while optlua's version stands for optlua and Lua. */
 static bool add_c_function(XXH3_state_t *hash, const void *function) {
-  Dl_info place;
-  if (!dladdr(function, &place))
+  Dl_info place, optlua, lua;
+  if (!dladdr(function, &place) || !dladdr((void *)add_file, &optlua) ||
+      !dladdr((void *)lua_gettop, &lua))
     return false;
+  if (place.dli_fbase != optlua.dli_fbase && place.dli_fbase != lua.dli_fbase)
+    add_file(hash, place.dli_fname);
   const char *name = basename(place.dli_fname);
   add_bytes(name, strlen(name), hash);
   add_words(hash, &(int64_t){(const char *)function - (const char *)place.dli_fbase}, 1);

@@ -4,6 +4,7 @@
 #include "bind/module.h"
 #include "io/output.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <signal.h>
 #include <spawn.h>
@@ -109,11 +110,32 @@ static int l_make_folder(lua_State *L) {
   return luaL_fileresult(L, mkdir(path, ACCESSPERMS) == 0 || errno == EEXIST, NULL);
 }
 
+static void close_folder(void *object) {
+  DIR **folder = object;
+  if (*folder)
+    closedir(*folder);
+  *folder = NULL;
+}
+
+/* internal.list_folder(path): the names in it, in no order; or nil and the reason. */
+static int l_list_folder(lua_State *L) {
+  static const olb_class class = {.name = "folder", .size = sizeof(DIR *), .release = close_folder};
+  const char *path = olb_check_path(L, 1);
+  DIR **folder = olb_push_object(L, &class);
+  if (!(*folder = opendir(path)))
+    return luaL_fileresult(L, false, path);
+  lua_newtable(L);
+  lua_Integer count = 0;
+  for (const struct dirent *entry; (entry = readdir(*folder)); lua_rawseti(L, -2, ++count))
+    lua_pushstring(L, entry->d_name);
+  close_folder(folder);
+  return 1;
+}
+
 void olb_open_programs(lua_State *L) {
-  static const luaL_Reg functions[] = {{"run_program", l_run_program},
-                                       {"terminal_size", l_terminal_size},
-                                       {"check_writable", l_check_writable},
-                                       {"make_folder", l_make_folder},
-                                       {0}};
+  static const luaL_Reg functions[] = {
+      {"run_program", l_run_program},       {"terminal_size", l_terminal_size},
+      {"check_writable", l_check_writable}, {"make_folder", l_make_folder},
+      {"list_folder", l_list_folder},       {0}};
   olb_add_functions(L, "internal", functions, OLB_HAS_EFFECTS);
 }
