@@ -194,6 +194,47 @@ describe("ol.minimax without lr", function()
     end
   end)
 
+  it("solves degenerate games, whose players hardly feel some directions", function()
+    local sets = { false, box, simplex, ol.sets.ball(1), ol.sets.l1_ball(1) }
+    for seed = 1, 60 do
+      local rng = ol.rng(seed)
+      local x_set, y_set = sets[seed % 5 + 1] or nil, sets[seed // 5 % 5 + 1] or nil
+      local P, Q = rng:normal { 7, 7 }, rng:normal { 1, 6 }
+      local B = rng:normal { 7, 6 } * 10 ^ (-4 * rng:uniform { 7, 1 })
+      local x_best, y_best = rng:normal(7), rng:normal(6)
+      x_best, y_best =
+        x_set and x_set:project(x_best) or x_best, y_set and y_set:project(y_best) or y_best
+      local function unshifted(x, y)
+        return (P:dot(x) ^ 4):sum() + x:dot(B:dot(y)) - (Q:dot(y) ^ 2):sum()
+      end
+      -- Linear terms cancel the gradient at the chosen pair, which makes it a solution.
+      local x_slope = 4 * (P:dot(x_best) ^ 3):dot(P) + B:dot(y_best)
+      local y_slope = x_best:dot(B) - 2 * Q:dot(y_best):dot(Q)
+      local function f(x, y)
+        return unshifted(x, y) - x_slope:dot(x) - y_slope:dot(y)
+      end
+      local options = { x_set = x_set, y_set = y_set, max_iter = 20000, tol = 1e-8 }
+      local r = ol.minimax(f, rng:normal(7), rng:normal(6), options)
+      assert.converged(r)
+      assert.near(f(x_best, y_best), r.value, 1e-7)
+    end
+  end)
+
+  it("crosses a long flat valley to a solution", function()
+    local r = ol.minimax(function(x, y)
+      return math.sqrt(1 + (x - 1e7) ^ 2) + 1e-9 * x * y - y ^ 2
+    end, 0, 1)
+    assert.converged(r)
+    assert.all_near({ 1e7, 0.005 }, { r.x, r.y }, 1e-8)
+  end)
+
+  it("does not go so far along a slight slope that rounding hides it", function()
+    local r = ol.minimax(function(x, y)
+      return (x[1] + 0.3 * x[2]) ^ 2 + 1e-7 * x[1] - y ^ 2
+    end, { 0, 0 }, 1, { max_iter = 5000 })
+    assert.equal("budget", r.status)
+  end)
+
   it("needs steps in proportion to the condition number on a large game", function()
     local d = ol.linspace(0.01, 1, 1000)
     local r = ol.minimax(function(x, y)

@@ -25,7 +25,8 @@ static ol_status start_looking_ahead(ol_run *run, extragradient *method, ol_erro
 static ol_status extragradient_start(ol_run *run, void *self, ol_error *err) {
   extragradient *method = self;
   OL_TRY(start_looking_ahead(run, method, err));
-  return method->game.searches ? ol_shortcuts_start(run, &method->shortcuts, err) : OL_OK;
+  return method->game.searches ? ol_shortcuts_start(run, &method->game, &method->shortcuts, err)
+                               : OL_OK;
 }
 
 static ol_status take_logs(ol_run *run, ol_player *player, const char *name, ol_error *err) {

@@ -8,7 +8,7 @@
 typedef struct ol_shortcuts ol_shortcuts;
 
 /* In the method's `start`. */
-ol_status ol_shortcuts_start(ol_run *run, ol_shortcuts **made, ol_error *err);
+ol_status ol_shortcuts_start(ol_run *run, const ol_game *game, ol_shortcuts **made, ol_error *err);
 /* Takes an accepted point ahead into the mean. */
 void ol_shortcuts_note(const ol_run *run, ol_shortcuts *self, const double *ahead, double step);
 /* Before a step. If it knows a better point, it advances to that in the step's place. */
