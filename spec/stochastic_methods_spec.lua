@@ -313,6 +313,40 @@ describe("each variance-reduced method", function()
     end
   end)
 
+  it("does not overshoot where one direction is far steeper than the many others", function()
+    local rng = ol.rng(3)
+    local rows = rng:uniform({ 3000, 100 }):lt(0.15)
+    local problem = ol.problems.logistic(rows, rng:uniform(3000):lt(0.2))
+    for _, method in ipairs { "sarah", "page" } do
+      for seed = 1, 3 do
+        local options = { method = method, epochs = 9, record = 100, seed = seed }
+        local r = ol.minimize(problem, problem.x0, options)
+        assert.near(math.log(2), r.history.value:max(), 1e-12)
+        assert.is_true(r.value < 0.51) -- the entropy of the labels is 0.5004
+      end
+    end
+  end)
+
+  it("takes no snapshot that `epochs` has no room for, and goes on if that grows", function()
+    local rows, signs = sums.classification(50, 3)
+    rows[7] = 300 * rows[7] -- some rounds are undone
+    for _, data in ipairs { rows, ol.sparse(rows) } do
+      local problem = ol.problems.squared_hinge(data, signs)
+      for _, method in ipairs(reduced) do
+        local options = { method = method, checkpoint = support.temp_path ".npz", tol = 0 }
+        local r
+        for epochs = 0.5, 16, 0.7 do
+          r = ol.minimize(problem, problem.x0, with(options, { epochs = epochs }))
+          assert.is_true(r.evals.samples <= math.ceil(50 * epochs) + 2) -- a step costs up to 2
+          assert.is_true(r.evals.samples >= 50 * (epochs - 2))
+        end
+        r = ol.minimize(problem, problem.x0, with(options, { epochs = 20 }))
+        local whole = ol.minimize(problem, problem.x0, { method = method, tol = 0, epochs = 20 })
+        assert.all_near({ whole.x, whole.evals.samples }, { r.x, r.evals.samples }, 0, method)
+      end
+    end
+  end)
+
   it("returns a finite point when a given lr diverges", function()
     for _, data in ipairs { A, ol.sparse(A) } do
       local problem = ol.problems.linear(data, b)

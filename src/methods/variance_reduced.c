@@ -52,8 +52,12 @@ static void read_x(const ol_run *run, const void *self, double *x) {
   ol_lazy_read(&estimator->lazy, x, estimator->estimate);
 }
 
+static int64_t steps_in_epoch(const ol_run *run, const reduced *method) {
+  return ol_ceil_div(ol_epoch_size(run->problem), method->estimator.sampler.batch);
+}
+
 static int64_t round_length(ol_run *run, const reduced *method) {
-  int64_t epoch = ol_ceil_div(ol_epoch_size(run->problem), method->estimator.sampler.batch);
+  int64_t epoch = steps_in_epoch(run, method);
   if (method->p > 0) { /* the steps until a coin of bias p first shows heads */
     double tails = method->p < 1 ? log1p(-ol_rng_uniform(run->rng)) / log1p(-method->p) : 0;
     return 1 + (int64_t)fmin(tails, 0x1p62);
@@ -65,26 +69,59 @@ static int64_t round_length(ol_run *run, const reduced *method) {
   return epoch * (by_table ? ol_min(1 + method->at.rounds / 2, LONGEST_SAGA_ROUND) : 1);
 }
 
-static ol_status begin_round(ol_run *run, reduced *method, ol_error *err) {
+/* Ends the run if `epochs` has no room for a snapshot. A larger budget goes on from here. */
+static bool ends_before_snapshot(ol_run *run) {
+  const ol_driver *driver = ol_driver_of(run);
+  if (ol_epoch_size(run->problem) <= driver->max_samples - run->problem->evals.samples)
+    return false;
+  ol_run_finish(run, OL_BUDGET, "epochs",
+                "the %sbudget of epochs = %.15g has no room for another whole gradient",
+                driver->default_budget ? "default " : "", run->settings.epochs);
+  return true;
+}
+
+/* Evaluates the point that a round starts from, and gives the estimator its base. */
+static ol_status take_stock(ol_run *run, reduced *method, ol_error *err) {
   ol_estimator *estimator = &method->estimator;
-  bool first = method->at.rounds == 0, undo = false;
+  bool first = method->at.rounds == 0;
+  bool needs_snapshot = first || estimator->staleness != OL_FROM_TABLE;
+  if (needs_snapshot && ends_before_snapshot(run))
+    return OL_OK;
   ol_driver_x(ol_driver_of(run));
   if (estimator->is_lazy && run->iteration > 0)
     ol_copy(run->n, estimator->anchor, run->trial.x);
   if (method->candidate && !first && method->at.taken >= method->at.pick)
     ol_copy(run->n, method->candidate, run->here.x);
-  if (first || estimator->staleness != OL_FROM_TABLE) {
-    OL_TRY(ol_estimator_snapshot(estimator, run, err));
-  } else {
-    OL_TRY(ol_run_evaluate_unbilled(run, err));
-    ol_copy(run->n, run->here.x, estimator->anchor);
+  if (needs_snapshot)
+    return ol_estimator_snapshot(estimator, run, err);
+  OL_TRY(ol_run_evaluate_unbilled(run, err));
+  ol_copy(run->n, run->here.x, estimator->anchor);
+  return OL_OK;
+}
+
+/* `before` is what the run had cost at the end of the round. */
+static ol_status undo_round(ol_run *run, reduced *method, ol_evals before, ol_error *err) {
+  if (ends_before_snapshot(run)) {
+    run->problem->evals = before;
+    run->here.evaluated = false; /* the result falls back on the round's start */
+    return OL_OK;
   }
-  if (!run->has_lr)
-    OL_TRY(ol_pace_review(&method->pace, run, &undo, err));
-  if (undo) {
-    ol_copy(run->n, method->pace.best, run->here.x);
-    OL_TRY(ol_estimator_snapshot(estimator, run, err));
+  ol_pace_back_off(&method->pace);
+  ol_copy(run->n, method->pace.best, run->here.x);
+  return ol_estimator_snapshot(&method->estimator, run, err);
+}
+
+static ol_status begin_round(ol_run *run, reduced *method, ol_error *err) {
+  ol_estimator *estimator = &method->estimator;
+  ol_evals before = run->problem->evals;
+  OL_TRY(take_stock(run, method, err));
+  if (!run->has_lr && run->outcome == OL_RUNNING) {
+    bool failed;
+    OL_TRY(ol_pace_judge(&method->pace, run, &failed, err));
+    OL_TRY(failed ? undo_round(run, method, before, err) : ol_pace_go_on(&method->pace, run, err));
   }
+  if (run->outcome != OL_RUNNING)
+    return OL_OK;
   OL_TRY(ol_driver_measure(ol_driver_of(run), &run->here, err));
   method->at.length = round_length(run, method);
   method->at.rounds++;
@@ -118,15 +155,32 @@ static void test_restart(const ol_run *run, reduced *method, double lr) {
     method->at.length = method->at.taken;
 }
 
+/* A recursive estimate keeps each step's error for the rest of its round, and most of that arises
+ * while the steep part of the gradient dies down. Steps that start short get through that part with
+ * little error, and the later ones may then be longer. The first round has the most of it. SARAH+
+ * ends its round there instead. */
+static double own_lr(const ol_run *run, const reduced *method) {
+  static const double RAMP_SHARE = 0.25, TOP = 1.5;
+  double lr = method->pace.at.lr;
+  if (method->estimator.staleness != OL_FROM_PREVIOUS || method->restart_ratio > 0)
+    return lr;
+  double ramp = (double)ol_min(method->at.length, steps_in_epoch(run, method)) *
+                (method->at.rounds == 1 ? 1 : RAMP_SHARE);
+  double share = (double)(method->at.taken + 1) / ramp;
+  return TOP * lr * (share < 1 ? share * share : 1);
+}
+
 static ol_status step(ol_run *run, void *self, ol_error *err) {
   reduced *method = self;
   ol_estimator *estimator = &method->estimator;
   if (method->at.taken >= method->at.length)
     return begin_round(run, method, err);
   do {
-    double lr = method->pace.at.lr;
+    double lr;
     if (run->has_lr)
       OL_TRY(ol_run_lr(run, &lr, err));
+    else
+      lr = own_lr(run, method);
     if (method->at.taken == 0 && estimator->staleness == OL_FROM_PREVIOUS)
       OL_TRY(ol_estimator_step_on_base(estimator, run, lr, err));
     else

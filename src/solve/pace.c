@@ -34,18 +34,24 @@ static ol_status measure_best_again(ol_pace *pace, ol_run *run, ol_error *err) {
   return OL_OK;
 }
 
-ol_status ol_pace_review(ol_pace *pace, ol_run *run, bool *undo, ol_error *err) {
-  bool first = pace->at.lr == 0;
+ol_status ol_pace_judge(ol_pace *pace, ol_run *run, bool *failed, ol_error *err) {
   OL_TRY(ol_driver_measure(ol_driver_of(run), &run->here, err));
-  if (!first && is_worse(pace, run))
-    OL_TRY(measure_best_again(pace, run, err));
-  *undo = !first && is_worse(pace, run);
-  if (*undo) {
-    pace->at.setback = fmin(2 * pace->at.setback, 1024);
-    pace->at.trust = fmax(pace->at.trust / pace->at.setback, DBL_EPSILON);
-    pace->at.lr = fmax(pace->at.lr / pace->at.setback, DBL_MIN);
+  *failed = pace->at.lr != 0 && is_worse(pace, run);
+  if (!*failed)
     return OL_OK;
-  }
+  OL_TRY(measure_best_again(pace, run, err));
+  *failed = is_worse(pace, run);
+  return OL_OK;
+}
+
+void ol_pace_back_off(ol_pace *pace) {
+  pace->at.setback = fmin(2 * pace->at.setback, 1024);
+  pace->at.trust = fmax(pace->at.trust / pace->at.setback, DBL_EPSILON);
+  pace->at.lr = fmax(pace->at.lr / pace->at.setback, DBL_MIN);
+}
+
+ol_status ol_pace_go_on(ol_pace *pace, ol_run *run, ol_error *err) {
+  bool first = pace->at.lr == 0;
   double l;
   OL_TRY(ol_smoothness_estimate(&pace->smoothness, run, first ? NULL : pace->best, &l, err));
   /* Where the l2 term alone contracts within a round, longer steps only add variance. */

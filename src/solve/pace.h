@@ -18,6 +18,9 @@ typedef struct {
 /* In a method's `start`; the caller checks the pool. */
 void ol_pace_start(ol_pace *pace, ol_run *run, int64_t batch);
 
-/* Judges the round that ends at `here`, which is evaluated. If `undo` is set, the caller goes back
- * to `best`. */
-ol_status ol_pace_review(ol_pace *pace, ol_run *run, bool *undo, ol_error *err);
+/* Whether the round that ends at `here`, which is evaluated, must be undone. */
+ol_status ol_pace_judge(ol_pace *pace, ol_run *run, bool *failed, ol_error *err);
+/* After a round that failed. The caller goes back to `best`. */
+void ol_pace_back_off(ol_pace *pace);
+/* After any other, and at the start. */
+ol_status ol_pace_go_on(ol_pace *pace, ol_run *run, ol_error *err);
