@@ -258,6 +258,12 @@ describe("an experiment's files", function()
     assert.same(e.runs[1].history.value:totable(), values:slice(1, 9):totable())
   end)
 
+  it("save no formula behind a semicolon", function()
+    local path = support.temp_path ".csv"
+    ol.compare(ol.norm, { 1 }, { { label = "a;=1+1" } }, { max_iter = 1 }):save(path)
+    assert.matches('"a;\'=1+1"', support.read(path), 1, true)
+  end)
+
   it("draw a band for each configuration, and say where the optimum is from", function()
     local path = support.temp_path ".svg"
     e:plot { file = path }

@@ -66,6 +66,13 @@ describe("ol.plot", function()
     assert.matches("a b\u{FFFD}", svg)
   end)
 
+  it("keeps what gnuplot would take for a character's code", function()
+    local svg = svg_of(function(file)
+      ol.plot.lines { y = { 1, 2 }, title = "&#xZ \\U+003C", file = file }
+    end)
+    assert.matches(">&amp;#xZ \\U+003C<", svg, 1, true)
+  end)
+
   it("draws constant, single, tiny and huge values", function()
     local cases = { { 0, 0 }, { 5 }, { 1e-200, 2e-200 }, { -1e290, 1e290 }, { 1, 1 + 1e-11 } }
     for _, y in ipairs(cases) do

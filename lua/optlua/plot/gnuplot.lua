@@ -36,11 +36,15 @@ local terminals = {
   end,
 }
 
+-- Even in plain text, gnuplot's SVG passes "&#x" through as markup, and version 6 reads "\U+" as an
+-- escape. An invisible character breaks them up, and is taken out of pictures that hold text.
+local JOINER = "\u{2060}"
+
 ---A string literal that gnuplot takes as it is: unescaped, it would run what is in backticks.
 ---@param label any
 ---@return string
 function M.quote(label)
-  local escaped = values.printable(label):gsub(".", function(byte)
+  local escaped = values.printable(label):gsub("[&\\]%f[#U]", "%0" .. JOINER):gsub(".", function(byte)
     return ("\\%03o"):format(byte:byte())
   end)
   return '"' .. escaped .. '"'
@@ -79,6 +83,9 @@ function M.run(commands, format, size)
     )
   elseif not ok or picture == "" then
     internal.fail("gnuplot failed: " .. (errors:match "([^\n]+)%s*$" or "it gave no reason"))
+  end
+  if format == "svg" or format == "text" then
+    picture = picture:gsub(JOINER, "")
   end
   if format == "svg" then
     -- gnuplot leaves room for points, and then gives the size in pixels. XML forbids a bare "]]>".
