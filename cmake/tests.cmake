@@ -9,9 +9,12 @@ foreach(source IN LISTS test_sources)
   add_test(NAME ${name} COMMAND ${name})
 endforeach()
 
-# This one runs Lua, and stands between the core and the allocator.
+foreach(runs_lua test_embedding test_failed_allocations)
+  target_link_libraries(${runs_lua} PRIVATE optlua_bind ${LUA_LIBRARY} ${CMAKE_DL_LIBS})
+endforeach()
+
+# This one stands between the core and the allocator.
 target_sources(test_failed_allocations PRIVATE src/core/memory.c)
-target_link_libraries(test_failed_allocations PRIVATE optlua_bind ${LUA_LIBRARY} ${CMAKE_DL_LIBS})
 target_link_options(test_failed_allocations PRIVATE LINKER:--wrap=calloc,--wrap=realloc)
 target_compile_definitions(test_failed_allocations PRIVATE OL_NO_SPARES
                            OPTLUA_SOURCE="${PROJECT_SOURCE_DIR}")

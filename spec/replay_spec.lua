@@ -282,7 +282,9 @@ describe("recording", function()
       return next(cache) and 2 * x
     end)
     assert.equal(2, gradient(1))
-    getmetatable(key).__gc(key) -- as the collector does, if it had already chosen the key
+    key = nil -- luacheck: ignore 311
+    collectgarbage()
+    cache[true] = true
     assert.equal(2, gradient(1))
   end)
 

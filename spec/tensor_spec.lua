@@ -421,6 +421,23 @@ describe("a tensor", function()
     )
   end)
 
+  it("keeps its values when a finalizer rescues it", function()
+    local rescued
+    local function abandon()
+      local t = ol.range(1, 3) * 2
+      setmetatable({}, {
+        __gc = function()
+          rescued = t
+        end,
+      })
+    end
+    abandon()
+    for _ = 1, 3 do
+      collectgarbage()
+    end
+    assert.same({ 2, 4, 6 }, rescued:totable())
+  end)
+
   it("is collected in time, with no call to collectgarbage", function()
     local peak = support.output_of [[
       local memory, peak = require("optlua.core").internal.memory, 0

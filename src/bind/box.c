@@ -46,7 +46,7 @@ void olb_push_metatable(lua_State *L, const olb_class *class) {
 
 void *olb_push_object(lua_State *L, const olb_class *class) {
   if (class->release)
-    olb_collect_if_due(L);
+    olb_collect_if_due(L, olb_context_of(L));
   char *object = lua_newuserdatauv(L, tag_offset(class) + sizeof(void *), class->user_values);
   memset(object, 0, class->size);
   *(const void **)(object + tag_offset(class)) = class;

@@ -10,21 +10,10 @@
 /* Their addresses are keys in the registry. */
 static const char context_key, raised_key, library_key;
 
-/* While Lua's heap is small, collecting is cheap, and doing it often keeps tensors in the cache. */
-enum { COLLECTION_SLACK = 2 << 20, SMALL_HEAP = 768 << 10, OBJECTS_IN_CACHE = 1200 };
+enum { COLLECTION_SLACK = 2 << 20 };
 
-olb_context *olb_context_of(lua_State *L) {
-  if (lua_rawgetp(L, LUA_REGISTRYINDEX, &context_key) == LUA_TNIL) {
-    lua_pop(L, 1);
-    olb_context *fresh = lua_newuserdatauv(L, sizeof *fresh, 0);
-    *fresh =
-        (olb_context){.L = L, .collect_at = COLLECTION_SLACK, .objects_left = OBJECTS_IN_CACHE};
-    lua_pushvalue(L, -1);
-    lua_rawsetp(L, LUA_REGISTRYINDEX, &context_key);
-    /* With its slot made now, keeping an error later cannot itself fail. */
-    lua_pushboolean(L, false);
-    lua_rawsetp(L, LUA_REGISTRYINDEX, &raised_key);
-  }
+olb_context *olb_registered_context(lua_State *L) {
+  lua_rawgetp(L, LUA_REGISTRYINDEX, &context_key);
   olb_context *context = lua_touserdata(L, -1);
   lua_pop(L, 1);
   return context;
@@ -122,15 +111,16 @@ ol_status olb_call(olb_context *context, lua_CFunction body, void *data, ol_erro
   return OL_RAISED;
 }
 
-void olb_collect_if_due(lua_State *L) {
-  olb_context *context = olb_context_of(L);
-  bool due = --context->objects_left <= 0 || ol_memory_in_use() >= context->collect_at;
-  if (!due || lua_gc(L, LUA_GCISRUNNING) != 1)
+void olb_collect(lua_State *L, olb_context *context) {
+  if (lua_gc(L, LUA_GCISRUNNING) != 1)
     return;
   lua_gc(L, LUA_GCCOLLECT);
   size_t lua_heap = (size_t)lua_gc(L, LUA_GCCOUNT) * 1024;
-  context->collect_at = 2 * ol_memory_in_use() + lua_heap / 2 + COLLECTION_SLACK;
-  context->objects_left = lua_heap < SMALL_HEAP ? OBJECTS_IN_CACHE : INT64_MAX;
+  /* A collection costs in proportion to Lua's heap. While that is small, frequent ones let each
+   * large result reuse memory that is still in the cache. */
+  size_t live = ol_memory_in_use();
+  size_t allowance = (size_t)ol_min((int64_t)(live + lua_heap / 2), 24 * (int64_t)lua_heap);
+  context->collect_at = live + allowance + COLLECTION_SLACK;
 }
 
 int64_t olb_check_integer(lua_State *L, int index, const char *what) {
@@ -155,6 +145,18 @@ static int l_set_library(lua_State *L) {
 static int l_fail(lua_State *L) { raise_at_caller(L, luaL_checkstring(L, 1)); }
 
 void olb_open_context(lua_State *L) {
+  olb_context *context = olb_context_of(L);
+  if (!context) {
+    if (!(context = olb_start_reclaiming(L, sizeof *context)))
+      olb_error(L, "not enough memory");
+    context->L = L;
+    context->collect_at = COLLECTION_SLACK;
+  }
+  lua_pushlightuserdata(L, context);
+  lua_rawsetp(L, LUA_REGISTRYINDEX, &context_key);
+  /* With its slot made now, keeping an error later cannot itself fail. */
+  lua_pushboolean(L, false);
+  lua_rawsetp(L, LUA_REGISTRYINDEX, &raised_key);
   static const luaL_Reg functions[] = {{"set_library", l_set_library}, {"fail", l_fail}, {0}};
   olb_add_functions(L, "internal", functions, OLB_HAS_EFFECTS);
 }

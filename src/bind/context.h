@@ -1,6 +1,7 @@
 /* What every binding needs: the state of one interpreter, errors, and calls back into Lua. */
 #pragma once
 
+#include "bind/reclaim.h"
 #include "core/memory.h"
 
 #include <lauxlib.h>
@@ -8,15 +9,22 @@
 
 /* One for each interpreter, however often the module is opened. */
 typedef struct {
+  olb_reclaimer reclaimer;
   lua_State *L;              /* the coroutine that callbacks run on */
   uint64_t epoch;            /* grows whenever the user's Lua may have had control */
   size_t collect_at;         /* the core's bytes at which the next full collection is due */
-  int64_t objects_left;      /* it is also due after this many more objects */
+  int tensor_metatable;      /* its reference in the registry */
   struct olb_tracer *tracer; /* the recording in progress, if any */
   struct olb_engine *engine; /* see trace/tracer.h */
 } olb_context;
 
-olb_context *olb_context_of(lua_State *L);
+olb_context *olb_registered_context(lua_State *L);
+
+/* It is the allocator's data, unless the host has since put its own allocator in front. */
+static inline olb_context *olb_context_of(lua_State *L) {
+  void *data;
+  return lua_getallocf(L, &data) == olb_reclaim ? data : olb_registered_context(L);
+}
 
 /* Every binding that may reach an oracle or a callback starts with this. */
 olb_context *olb_enter(lua_State *L);
@@ -45,7 +53,11 @@ ol_status olb_call(olb_context *context, lua_CFunction body, void *data, ol_erro
 bool olb_find_caller(lua_State *L, lua_Debug *caller);
 
 /* Runs the collector if the core's memory, which Lua cannot see, has grown enough. */
-void olb_collect_if_due(lua_State *L);
+void olb_collect(lua_State *L, olb_context *context);
+static inline void olb_collect_if_due(lua_State *L, olb_context *context) {
+  if (ol_memory_in_use() >= context->collect_at)
+    olb_collect(L, context);
+}
 
 /* What errors call the value's type: "string", or a class's name. */
 const char *olb_type_name(lua_State *L, int index);

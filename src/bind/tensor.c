@@ -1,17 +1,19 @@
 #include "bind/tensor.h"
 
+#include "bind/module.h"
 #include "bind/options.h"
 #include "bind/trace/tracer.h"
 
 #include <string.h>
 
-static void release_tensor(void *tensor) { ol_tensor_release(tensor); }
-
 /* bind/tensors/ fills in the metatable. */
-const olb_class olb_tensor_class = {
-    .name = "tensor", .size = sizeof(ol_tensor), .release = release_tensor};
+const olb_class olb_tensor_class = {.name = "tensor"};
 
-ol_tensor *olb_push_tensor(lua_State *L) { return olb_push_object(L, &olb_tensor_class); }
+ol_tensor *olb_push_tensor(lua_State *L) {
+  olb_context *context = olb_context_of(L);
+  olb_collect_if_due(L, context);
+  return olb_push_handle(L, context);
+}
 
 ol_tensor *olb_new_tensor(lua_State *L, ol_dtype dtype, const ol_shape *shape) {
   ol_tensor *t = olb_push_tensor(L);
@@ -52,11 +54,6 @@ void olb_unwrap_scalar(lua_State *L) {
     return;
   olb_push_element(L, t->storage, t->window.offset);
   lua_remove(L, -2);
-}
-
-ol_tensor *olb_test_tensor(lua_State *L, int index) {
-  ol_tensor *t = olb_test_object(L, index, &olb_tensor_class);
-  return t && t->storage ? t : NULL;
 }
 
 const ol_tensor *olb_check_any_tensor(lua_State *L, int index) {
@@ -120,4 +117,12 @@ ol_dtype olb_opt_dtype(lua_State *L, int index, ol_dtype otherwise) {
   if (lua_type(L, index) == LUA_TNUMBER)
     olb_error(L, "expected a dtype, got a number; a shape is one list, such as {2, 3}");
   return olb_check_choice(L, index, "dtype", ol_dtype_names);
+}
+
+void olb_open_tensors(lua_State *L) {
+  olb_context *context = olb_context_of(L);
+  if (context->tensor_metatable)
+    return;
+  olb_push_metatable(L, &olb_tensor_class);
+  context->tensor_metatable = luaL_ref(L, LUA_REGISTRYINDEX);
 }

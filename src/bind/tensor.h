@@ -4,10 +4,28 @@
 #include "bind/box.h"
 #include "core/tensor.h"
 
+/* Only for the metatable: a tensor is not an object of box.h, but a box of reclaim.h. */
 extern const olb_class olb_tensor_class;
 
 /* Pushes an empty handle. Fill it before Lua code can see it. */
 ol_tensor *olb_push_tensor(lua_State *L);
+
+/* The same without a full collection, for a handle on memory that is taken already. */
+static inline ol_tensor *olb_push_handle(lua_State *L, const olb_context *context) {
+  ol_tensor *t = olb_push_tensor_box(L);
+  lua_rawgeti(L, LUA_REGISTRYINDEX, context->tensor_metatable);
+  lua_setmetatable(L, -2);
+  return t;
+}
+
+/* Pushes a view of all of `t`, and gives its window to edit. */
+static inline ol_window *olb_push_view(lua_State *L, const ol_tensor *t) {
+  ol_tensor *view = olb_push_handle(L, olb_context_of(L));
+  *view = *t;
+  t->storage->references++;
+  return &view->window;
+}
+
 /* Pushes a dense tensor whose elements are not set yet. */
 ol_tensor *olb_new_tensor(lua_State *L, ol_dtype dtype, const ol_shape *shape);
 /* Pushes a float64 copy of `data`. */
@@ -20,7 +38,10 @@ void olb_push_element(lua_State *L, const ol_storage *storage, int64_t position)
 void olb_store_element(lua_State *L, int index, const ol_storage *storage, int64_t position);
 
 /* NULL unless the value is a tensor, which may be traced. */
-ol_tensor *olb_test_tensor(lua_State *L, int index);
+static inline ol_tensor *olb_test_tensor(lua_State *L, int index) {
+  ol_tensor *t = olb_test_tensor_box(L, index);
+  return t && t->storage ? t : NULL;
+}
 /* A number (rank 0) or a nested list is converted in its stack slot. It may be traced. */
 const ol_tensor *olb_check_any_tensor(lua_State *L, int index);
 /* The same, with plain values. */

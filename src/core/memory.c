@@ -16,7 +16,7 @@ typedef struct {
 enum { PAGE = 4096, HUGE_PAGE = 2 << 20 };
 static const size_t LARGEST_BLOCK = (size_t)1 << 46;
 
-static atomic_size_t bytes_in_use, blocks_made;
+static atomic_size_t bytes_held, blocks_made;
 
 static header *header_of(const void *block) { return (header *)block - 1; }
 
@@ -24,8 +24,9 @@ static char *align_up(char *address, size_t alignment) {
   return address + (-(uintptr_t)address & (alignment - 1));
 }
 
-/* Lua's collector frees tensors in bursts, which malloc's own small caches cannot hold. So each
- * thread keeps freed blocks, in lists by size: four sizes to each power of two. */
+/* Lua's collector frees tensors in bursts, which malloc's own small caches cannot hold. So the
+ * interpreter's thread keeps freed blocks, in lists by size: four sizes to each power of two. They
+ * stay counted in `bytes_held`, so that reusing one takes no atomic step. */
 enum { SMALLEST_SPARE = 128, LARGEST_SPARE = 256 << 10, SPARE_LISTS = 48 };
 /* A few larger ones spare a loop over large tensors the kernel's zeroing of fresh pages. */
 enum { LARGE_SPARES = 4, LARGEST_LARGE_SPARE = 32 << 20 };
@@ -36,19 +37,29 @@ enum { MOST_SPARE_BYTES = 4 << 20 };
 #endif
 
 static _Thread_local struct {
+  size_t most_bytes, bytes, reuses;
   void *newest[SPARE_LISTS];
-  size_t bytes;
   void *large[LARGE_SPARES];
 } spares;
 
-/* The list for blocks of `*bytes`, which it rounds up to that list's size; or NULL. */
-static void **spare_list(size_t *bytes) {
-  if (*bytes > LARGEST_SPARE || MOST_SPARE_BYTES == 0)
-    return NULL;
-  size_t below = *bytes > SMALLEST_SPARE ? *bytes - 1 : SMALLEST_SPARE - 1;
+bool ol_keep_spares(void) {
+  spares.most_bytes = MOST_SPARE_BYTES;
+  return MOST_SPARE_BYTES > 0;
+}
+
+/* What a block takes, and its list of spares if it is small enough to have one. */
+typedef struct {
+  size_t room;
+  void **list;
+} size_class;
+
+static inline size_class class_of(size_t bytes) {
+  if (bytes > LARGEST_SPARE || MOST_SPARE_BYTES == 0)
+    return (size_class){bytes, NULL};
+  size_t below = bytes > SMALLEST_SPARE ? bytes - 1 : SMALLEST_SPARE - 1;
   int shift = 61 - __builtin_clzll(below);
-  *bytes = ((below >> shift) + 1) << shift;
-  return &spares.newest[(size_t)(shift - 4) * 4 + (below >> shift) - 7];
+  return (size_class){((below >> shift) + 1) << shift,
+                      &spares.newest[(size_t)(shift - 4) * 4 + (below >> shift) - 7]};
 }
 
 /* A large spare of just this size. A miss frees them all, so they never add to the peak. */
@@ -67,7 +78,7 @@ static char *take_large_spare(size_t bytes) {
 }
 
 static bool keep_large_spare(void *block, size_t bytes) {
-  for (int i = 0; MOST_SPARE_BYTES > 0 && bytes <= LARGEST_LARGE_SPARE && i < LARGE_SPARES; i++)
+  for (int i = 0; spares.most_bytes > 0 && bytes <= LARGEST_LARGE_SPARE && i < LARGE_SPARES; i++)
     if (!spares.large[i]) {
       spares.large[i] = block;
       return true;
@@ -75,30 +86,20 @@ static bool keep_large_spare(void *block, size_t bytes) {
   return false;
 }
 
-static void *hand_out(char *block, void *origin, size_t bytes, size_t bytes_before) {
+static void *hand_out(char *block, void *origin, size_t bytes, size_t room_gained) {
   *header_of(block) = (header){.origin = origin, .bytes = bytes};
   atomic_fetch_add_explicit(&blocks_made, 1, memory_order_relaxed);
-  atomic_fetch_add_explicit(&bytes_in_use, bytes - bytes_before, memory_order_relaxed);
+  atomic_fetch_add_explicit(&bytes_held, room_gained, memory_order_relaxed);
   return block;
 }
 
 /* Moves `old`, which may be NULL, to a block of the new size. realloc moves a large block by
  * remapping its pages, so growing one never holds it twice. */
-static void *take(void *old, int64_t count, size_t size, bool zero) {
-  size_t bytes;
-  if (count < 0 || __builtin_mul_overflow((size_t)count, size, &bytes) || bytes > LARGEST_BLOCK)
-    return NULL;
-  size_t room = bytes;
-  void **list = spare_list(&room);
-  if (!old && list && *list) {
-    char *spare = *list;
-    *list = header_of(spare)->older;
-    spares.bytes -= room;
-    return hand_out(zero ? memset(spare, 0, bytes) : spare, header_of(spare)->origin, bytes, 0);
-  }
-  char *large = list ? NULL : take_large_spare(old || zero ? 0 : bytes);
+static __attribute__((noinline)) void *take_fresh(void *old, size_t bytes, bool zero) {
+  size_t room = class_of(bytes).room;
+  char *large = bytes > LARGEST_SPARE ? take_large_spare(old || zero ? 0 : bytes) : NULL;
   if (large)
-    return hand_out(large, header_of(large)->origin, bytes, 0);
+    return hand_out(large, header_of(large)->origin, bytes, room);
   header was = old ? *header_of(old) : (header){0};
   size_t old_offset = (uintptr_t)old - (uintptr_t)was.origin;
   size_t padded = room + sizeof(header) + OL_ALIGNMENT;
@@ -113,14 +114,29 @@ static void *take(void *old, int64_t count, size_t size, bool zero) {
     size_t into_page = (uintptr_t)origin % PAGE;
     madvise(origin - into_page, into_page + malloc_usable_size(origin), MADV_HUGEPAGE);
   }
-  return hand_out(block, origin, bytes, was.bytes);
+  return hand_out(block, origin, bytes, room - (old ? class_of(was.bytes).room : 0));
+}
+
+static inline void *take(void *old, int64_t count, size_t size, bool zero) {
+  size_t bytes;
+  if (count < 0 || __builtin_mul_overflow((size_t)count, size, &bytes) || bytes > LARGEST_BLOCK)
+    return NULL;
+  size_class class = class_of(bytes);
+  if (old || !class.list || !*class.list)
+    return take_fresh(old, bytes, zero);
+  char *spare = *class.list;
+  *class.list = header_of(spare)->older;
+  header_of(spare)->bytes = bytes;
+  spares.bytes -= class.room;
+  spares.reuses++;
+  return zero ? memset(spare, 0, bytes) : spare;
 }
 
 static ol_status refuse(double bytes, ol_error *err) {
   return ol_fail(err, OL_NO_MEMORY, "not enough memory: cannot allocate %.3g MB", bytes / 1e6);
 }
 
-static void *take_or_fail(int64_t count, size_t size, bool zero, ol_error *err) {
+static inline void *take_or_fail(int64_t count, size_t size, bool zero, ol_error *err) {
   void *block = take(NULL, count, size, zero);
   if (!block)
     refuse((double)count * (double)size, err);
@@ -138,18 +154,16 @@ void *ol_alloc_zero(int64_t count, size_t size, ol_error *err) {
 void ol_free(void *block) {
   if (!block)
     return;
-  size_t room = header_of(block)->bytes;
-  atomic_fetch_sub_explicit(&bytes_in_use, room, memory_order_relaxed);
-  void **list = spare_list(&room);
-  if (!list && keep_large_spare(block, room))
-    return;
-  if (!list || spares.bytes + room > MOST_SPARE_BYTES) {
-    free(header_of(block)->origin);
+  size_class class = class_of(header_of(block)->bytes);
+  if (class.list && spares.bytes + class.room <= spares.most_bytes) {
+    header_of(block)->older = *class.list;
+    *class.list = block;
+    spares.bytes += class.room;
     return;
   }
-  header_of(block)->older = *list;
-  *list = block;
-  spares.bytes += room;
+  atomic_fetch_sub_explicit(&bytes_held, class.room, memory_order_relaxed);
+  if (class.list || !keep_large_spare(block, class.room))
+    free(header_of(block)->origin);
 }
 
 size_t ol_capacity(const void *block) { return block ? header_of(block)->bytes : 0; }
@@ -174,10 +188,12 @@ ol_status ol_reserve(void *array, int64_t needed, size_t size, ol_error *err) {
 }
 
 size_t ol_allocation_count(void) {
-  return atomic_load_explicit(&blocks_made, memory_order_relaxed);
+  return atomic_load_explicit(&blocks_made, memory_order_relaxed) + spares.reuses;
 }
 
-size_t ol_memory_in_use(void) { return atomic_load_explicit(&bytes_in_use, memory_order_relaxed); }
+size_t ol_memory_in_use(void) {
+  return atomic_load_explicit(&bytes_held, memory_order_relaxed) - spares.bytes;
+}
 
 static void *pool_take(ol_pool *pool, int64_t count, size_t size, bool zero) {
   void *block = take(NULL, count, size, zero);

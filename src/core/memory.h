@@ -27,6 +27,9 @@ ol_status ol_resize(void *array, int64_t count, size_t size, ol_error *err);
 /* The bytes that `block` has room for; 0 for NULL. */
 size_t ol_capacity(const void *block);
 
+/* Lets this thread keep freed blocks for reuse. False in a build where that would hide faults. */
+bool ol_keep_spares(void);
+
 /* The bytes in all live blocks. */
 size_t ol_memory_in_use(void);
 

@@ -7,11 +7,9 @@
 
 const char *const ol_dtype_names[] = {"float64", "float32", "int64", NULL};
 
-static atomic_uint_fast64_t storages_made;
+static atomic_uint_fast64_t era;
 
-uint64_t ol_storage_count(void) {
-  return atomic_load_explicit(&storages_made, memory_order_relaxed);
-}
+uint64_t ol_begin_era(void) { return atomic_fetch_add_explicit(&era, 1, memory_order_relaxed) + 1; }
 
 static ol_buffer *new_buffer(const ol_storage *storage, bool zero, ol_error *err) {
   size_t item_size = ol_dtype_size(storage->dtype);
@@ -36,10 +34,10 @@ ol_status ol_tensor_hollow(ol_dtype dtype, const ol_shape *shape, ol_tensor *out
   *storage = (ol_storage){
       .references = 1,
       .size = ol_shape_size(shape),
-      .born = atomic_fetch_add_explicit(&storages_made, 1, memory_order_relaxed),
+      .born = atomic_load_explicit(&era, memory_order_relaxed),
       .dtype = dtype,
   };
-  out->window = ol_window_dense(shape, 0);
+  ol_window_set_dense(&out->window, shape, 0);
   out->storage = storage;
   return OL_OK;
 }
@@ -86,14 +84,7 @@ ol_status ol_tensor_dense(const ol_tensor *t, ol_dtype dtype, ol_tensor *out, ol
   return OL_OK;
 }
 
-ol_tensor ol_tensor_view(const ol_tensor *t, const ol_window *window) {
-  t->storage->references++;
-  return (ol_tensor){t->storage, *window};
-}
-
-void ol_tensor_release(ol_tensor *t) {
-  ol_storage *storage = t->storage;
-  t->storage = NULL;
+void ol_storage_release(ol_storage *storage) {
   if (!storage || --storage->references > 0)
     return;
   if (storage->traced)

@@ -29,7 +29,7 @@ typedef struct ol_stand_in {
 typedef struct {
   int64_t references;
   int64_t size;
-  uint64_t born;    /* ol_storage_count() when it was made */
+  uint64_t born;    /* the era that it was made in */
   uint64_t version; /* grows with every write */
   ol_dtype dtype;
   ol_buffer *buffer;
@@ -42,8 +42,8 @@ typedef struct {
   ol_window window;
 } ol_tensor;
 
-/* How many storages have been made so far. */
-uint64_t ol_storage_count(void);
+/* Gives a number above `born` of all storages so far, and of none to come. */
+uint64_t ol_begin_era(void);
 
 /* Each of these gives `out` a reference that the caller releases; on failure it is empty. */
 ol_status ol_tensor_new(ol_dtype dtype, const ol_shape *shape, ol_tensor *out, ol_error *err);
@@ -56,9 +56,20 @@ ol_status ol_tensor_freeze(const ol_tensor *t, ol_tensor *out, ol_error *err);
 ol_status ol_tensor_copy(const ol_tensor *t, ol_dtype dtype, ol_tensor *out, ol_error *err);
 /* A view of `t` if it is dense and of `dtype` already, and otherwise such a copy. */
 ol_status ol_tensor_dense(const ol_tensor *t, ol_dtype dtype, ol_tensor *out, ol_error *err);
-ol_tensor ol_tensor_view(const ol_tensor *t, const ol_window *window);
 
-void ol_tensor_release(ol_tensor *t);
+static inline ol_tensor ol_tensor_view(const ol_tensor *t, const ol_window *window) {
+  t->storage->references++;
+  return (ol_tensor){t->storage, *window};
+}
+
+/* Takes NULL too. */
+void ol_storage_release(ol_storage *storage);
+
+static inline void ol_tensor_release(ol_tensor *t) {
+  ol_storage *storage = t->storage;
+  t->storage = NULL;
+  ol_storage_release(storage);
+}
 
 static inline ol_dtype ol_tensor_dtype(const ol_tensor *t) { return t->storage->dtype; }
 static inline const ol_shape *ol_tensor_shape(const ol_tensor *t) { return &t->window.shape; }

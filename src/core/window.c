@@ -50,12 +50,8 @@ ol_shape_name ol_shape_text(const ol_shape *shape) {
 }
 
 ol_window ol_window_dense(const ol_shape *shape, int64_t offset) {
-  ol_window window = {.shape = *shape, .offset = offset};
-  int64_t stride = 1;
-  for (int d = shape->rank - 1; d >= 0; d--) {
-    window.stride[d] = stride;
-    stride *= shape->dim[d];
-  }
+  ol_window window;
+  ol_window_set_dense(&window, shape, offset);
   return window;
 }
 

@@ -54,6 +54,15 @@ typedef struct {
 ol_shape_name ol_shape_text(const ol_shape *shape);
 
 /* The window that takes `shape` as one run of memory from `offset`. */
+static inline void ol_window_set_dense(ol_window *window, const ol_shape *shape, int64_t offset) {
+  *window = (ol_window){.shape.rank = shape->rank, .offset = offset};
+  int64_t stride = 1;
+  for (int d = shape->rank - 1; d >= 0; d--) {
+    window->shape.dim[d] = shape->dim[d];
+    window->stride[d] = stride;
+    stride *= shape->dim[d];
+  }
+}
 ol_window ol_window_dense(const ol_shape *shape, int64_t offset);
 
 static inline bool ol_window_is_dense(const ol_window *window) {

@@ -108,8 +108,8 @@ ol_status ol_evaluate_copy(ol_graph *g, ol_id id, ol_tensor *out, ol_error *err)
 static bool deserves_plan(const ol_graph *g) {
   enum { LARGE = 1 << 14 };
   int large = 0;
-  for (ol_id id = 1; g->node_count > 3 && id < g->node_count; id++)
-    large += ol_work_of(g, id) >= LARGE;
+  for (ol_id id = 1; id + !large < g->node_count; id++)
+    large += !ol_is_leaf(g->nodes[id].op) && ol_work_of(g, id) >= LARGE;
   return large > 1;
 }
 

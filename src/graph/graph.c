@@ -29,7 +29,7 @@ void ol_graph_forget_values(ol_graph *g) {
   for (ol_id id = 1; id < g->evaluated; id++) {
     int op = g->nodes[id].op;
     if (!ol_is_leaf(op) && !ol_is_alias(op) && !ol_is_scalar(g, id))
-      ol_tensor_release(&(ol_tensor){.storage = g->notes[id].value.storage});
+      ol_storage_release(g->notes[id].value.storage);
   }
   g->evaluated = 0;
 }
@@ -191,7 +191,9 @@ int32_t ol_dense_pattern(ol_graph *g, const ol_shape *shape) {
   return intern_pattern(g, shape, NULL);
 }
 
-static ol_id append(ol_graph *g, ol_node node, ol_cell value) {
+/* Inlined, since a node passed through memory is read back before its bytes have arrived. */
+static inline __attribute__((always_inline)) ol_id append(ol_graph *g, ol_node node,
+                                                          ol_cell value) {
   if (ol_failed(g) || (g->node_count == g->node_room && !make_room_for_node(g)))
     return OL_NONE;
   ol_id id = g->node_count;

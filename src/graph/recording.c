@@ -10,7 +10,7 @@ ol_status ol_recording_open(ol_recording **out, ol_error *err) {
     return OL_NO_MEMORY;
   recording->references = 1;
   recording->open = recording->readable = true;
-  recording->born = ol_storage_count();
+  recording->born = ol_begin_era();
   ol_graph_reset(&recording->graph);
   return ol_graph_check(&recording->graph, err);
 }

@@ -176,7 +176,7 @@ nil; true; false; 0; -1; 1; 2.5; 0/0; -math.huge; math.mininteger; 1e-320
 ""; "text"; "%s%n\0"; ("long"):rep(200)
 {}; {{}}; {0/0, 1}; {-1, -1}; {1, 2, 3}; {1, "a"}; {{1, 2}, {3}}; {a = {}}; {[true] = 1}; {{}, {}}
 cyclic(1); cyclic("key"); nested(300); setmetatable({}, {__index = function() error "raised" end})
-io.stderr; coroutine.create(print); ol.rng(1); ol.prox.l1(1); finalized(ol.ones(2))
+io.stderr; coroutine.create(print); ol.rng(1); ol.prox.l1(1)
 ol.zeros(0); ol.zeros{2, 0}; ol.zeros{0, 0}; ol.zeros{1 << 40, 0}; ol.zeros{0, 1 << 40}
 ol.zeros{2, 2}; ol.ones{2, 1, 2}; ol.ones{2, 3}
 ol.full({2, 2}, 0/0); ol.full(2, math.huge); ol.full({2, 2}, 1e308); ol.ones(2, "float32")

@@ -16,33 +16,52 @@ static _Noreturn void refuse_index(lua_State *L, const ol_tensor *t, int64_t pos
             ol_shape_text(ol_tensor_shape(t)).text, position < 1 ? "; indices start at 1" : "");
 }
 
+/* The position in memory of t[key], if that is an element of a plain vector; or else -1. */
+static inline int64_t plain_element(lua_State *L, const ol_tensor *t) {
+  if (!t || t->window.shape.rank != 1 || t->storage->traced || !lua_isinteger(L, 2))
+    return -1;
+  lua_Unsigned offset = (lua_Unsigned)lua_tointeger(L, 2) - 1;
+  if (offset >= (lua_Unsigned)t->window.shape.dim[0])
+    return -1;
+  return t->window.offset + (int64_t)offset * t->window.stride[0];
+}
+
 /* Its upvalue is the table of methods. */
 static int l_index(lua_State *L) {
-  const ol_tensor *t = olb_test_tensor(L, 1);
-  if (t && t->window.shape.rank == 1 && !t->storage->traced && lua_isinteger(L, 2)) {
-    lua_Unsigned offset = (lua_Unsigned)lua_tointeger(L, 2) - 1;
-    if (offset < (lua_Unsigned)t->window.shape.dim[0]) {
-      olb_push_element(L, t->storage, t->window.offset + (int64_t)offset * t->window.stride[0]);
-      return 1;
-    }
-  }
   if (lua_type(L, 2) == LUA_TSTRING) {
     lua_pushvalue(L, 2);
     lua_rawget(L, lua_upvalueindex(1));
     return 1;
   }
-  t = olb_check_array(L, 1);
+  const ol_tensor *t = olb_test_tensor(L, 1);
+  int64_t element = plain_element(L, t);
+  if (element >= 0) {
+    olb_push_element(L, t->storage, element);
+    return 1;
+  }
+  t = t && !t->storage->traced ? t : olb_check_array(L, 1);
   int64_t position = olb_check_index(L, 2, "an index");
   if (position == t->window.shape.dim[0] + 1 && called_by_ipairs(L))
     return 0;
   if (position < 1 || position > t->window.shape.dim[0])
     refuse_index(L, t, position);
-  ol_window row = t->window;
-  ol_window_select(&row, 0, position - 1);
-  return olb_push_part(L, t, &row);
+  if (t->window.shape.rank == 1) {
+    int64_t offset = t->window.offset + (position - 1) * t->window.stride[0];
+    return olb_push_part(L, t, &(ol_window){.offset = offset});
+  }
+  ol_window_select(olb_push_view(L, t), 0, position - 1);
+  return 1;
 }
 
 static int l_newindex(lua_State *L) {
+  const ol_tensor *t = olb_test_tensor(L, 1);
+  int64_t element = plain_element(L, t);
+  if (element >= 0 && lua_type(L, 3) == LUA_TNUMBER) {
+    ol_error err;
+    olb_check(L, ol_tensor_will_write(t, &err), &err);
+    olb_store_element(L, 3, t->storage, element);
+    return 0;
+  }
   ol_tensor row = *olb_check_array(L, 1);
   int64_t position = olb_check_index(L, 2, "an index");
   if (position < 1 || position > row.window.shape.dim[0])
@@ -54,7 +73,8 @@ static int l_newindex(lua_State *L) {
 
 static int l_set(lua_State *L) {
   lua_settop(L, 2);
-  olb_check_object(L, 1, &olb_tensor_class);
+  if (!olb_test_tensor(L, 1))
+    olb_type_error(L, 1, "a tensor");
   olb_assign(L, olb_check_array(L, 1), 2);
   lua_settop(L, 1);
   return 1;

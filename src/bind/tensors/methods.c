@@ -27,9 +27,10 @@ void olb_add_metamethods(lua_State *L, const olb_class *class, const luaL_Reg *f
 }
 
 const ol_tensor *olb_check_array(lua_State *L, int index) {
-  if (olb_is_scalar(L, index))
+  const ol_tensor *t = olb_test_tensor(L, index);
+  if (!t && olb_is_scalar(L, index))
     olb_type_error(L, index, "a tensor or a list of numbers");
-  const ol_tensor *t = olb_check_any_tensor(L, index);
+  t = t ? t : olb_check_any_tensor(L, index);
   if (t->storage->traced)
     olb_check_recording(L, ol_recording_of(t));
   return t;
@@ -37,8 +38,7 @@ const ol_tensor *olb_check_array(lua_State *L, int index) {
 
 int olb_push_part(lua_State *L, const ol_tensor *t, const ol_window *window) {
   if (window->shape.rank > 0) {
-    ol_tensor *view = olb_push_tensor(L);
-    *view = ol_tensor_view(t, window);
+    *olb_push_view(L, t) = *window;
   } else if (t->storage->traced) {
     ol_recording *recording = ol_recording_of(t);
     olb_push_traced(L, recording, ol_traced_read(recording, &(ol_tensor){t->storage, *window}));
@@ -49,6 +49,8 @@ int olb_push_part(lua_State *L, const ol_tensor *t, const ol_window *window) {
 }
 
 int64_t olb_check_index(lua_State *L, int index, const char *what) {
+  if (lua_isinteger(L, index))
+    return lua_tointeger(L, index);
   if (olb_test_traced_number(L, index)) {
     olb_expression e = olb_begin(L, index, 1);
     lua_pushnumber(L, olb_finish_guarded(&e, olb_operand(&e, index)));

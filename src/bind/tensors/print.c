@@ -65,14 +65,11 @@ static void add_part(printer *p, int dim, int64_t position) {
 
 static int l_tostring(lua_State *L) {
   olb_peek(L, 1, OLB_IN_TEXT);
-  const ol_tensor *t = olb_test_tensor(L, 1);
-  if (!t) {
-    if (olb_is_scalar(L, 1))
-      luaL_tolstring(L, 1, NULL);
-    else /* its finalizer has run */
-      lua_pushliteral(L, "tensor (collected)");
+  if (olb_is_scalar(L, 1)) {
+    luaL_tolstring(L, 1, NULL);
     return 1;
   }
+  const ol_tensor *t = olb_check_tensor(L, 1);
   printer p = {.t = t, .abridged = ol_tensor_size(t) > MOST_SHOWN || ol_tensor_size(t) == 0};
   add_part(&p, 0, t->window.offset);
   luaL_Buffer text;

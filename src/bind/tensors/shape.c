@@ -8,35 +8,37 @@ static int l_slice(lua_State *L) {
   if (olb_test_sparse(L, 1))
     return olb_sparse_slice(L);
   const ol_tensor *t = olb_check_array(L, 1);
-  ol_window window = t->window;
-  int dim = olb_opt_dim(L, 4, window.shape.rank);
-  olb_range range = olb_check_range(L, 2, window.shape.dim[dim]);
-  ol_window_narrow(&window, dim, range.first, range.count);
-  return olb_push_part(L, t, &window);
+  int dim = olb_opt_dim(L, 4, t->window.shape.rank);
+  olb_range range = olb_check_range(L, 2, t->window.shape.dim[dim]);
+  ol_window_narrow(olb_push_view(L, t), dim, range.first, range.count);
+  return 1;
 }
 
 static int l_column(lua_State *L) {
   const ol_tensor *t = olb_check_array(L, 1);
-  ol_window window = t->window;
+  const ol_shape *shape = ol_tensor_shape(t);
   int64_t column = olb_check_index(L, 2, "a column");
-  if (window.shape.rank < 2 || column < 1 || column > window.shape.dim[1])
+  if (shape->rank < 2 || column < 1 || column > shape->dim[1])
     olb_error(L, "column %" PRId64 " is out of range for shape %s", column,
-              ol_shape_text(&window.shape).text);
-  ol_window_select(&window, 1, column - 1);
-  return olb_push_part(L, t, &window);
+              ol_shape_text(shape).text);
+  ol_window_select(olb_push_view(L, t), 1, column - 1);
+  return 1;
 }
 
 static int l_transpose(lua_State *L) {
   if (olb_test_sparse(L, 1))
     return olb_sparse_transpose(L);
   const ol_tensor *t = olb_check_array(L, 1);
-  ol_window window = t->window;
-  int rank = window.shape.rank;
-  if (!lua_isnoneornil(L, 2))
-    ol_window_swap(&window, olb_check_dim(L, 2, rank), olb_check_dim(L, 3, rank));
-  for (int d = 0; lua_isnoneornil(L, 2) && d < rank / 2; d++)
-    ol_window_swap(&window, d, rank - 1 - d);
-  return olb_push_part(L, t, &window);
+  int rank = t->window.shape.rank;
+  if (lua_isnoneornil(L, 2)) {
+    ol_window *window = olb_push_view(L, t);
+    for (int d = 0; d < rank / 2; d++)
+      ol_window_swap(window, d, rank - 1 - d);
+  } else {
+    int a = olb_check_dim(L, 2, rank), b = olb_check_dim(L, 3, rank);
+    ol_window_swap(olb_push_view(L, t), a, b);
+  }
+  return 1;
 }
 
 /* One length may be -1, for whatever makes the size right. */
@@ -71,6 +73,12 @@ static int l_reshape(lua_State *L) {
 }
 
 static int l_copy(lua_State *L) {
+  const ol_tensor *t = olb_test_tensor(L, 1);
+  if (t && !t->storage->traced) {
+    ol_error err;
+    olb_check(L, ol_tensor_copy(t, ol_tensor_dtype(t), olb_push_tensor(L), &err), &err);
+    return 1;
+  }
   olb_expression e = olb_begin(L, 1, 1);
   return olb_finish(&e, olb_operand(&e, 1));
 }

@@ -36,17 +36,18 @@ olb_expression olb_begin(lua_State *L, int first, int count) {
     traced |= recording != NULL;
     integers |= t && ol_tensor_dtype(t) == OL_INT64;
   }
-  olb_expression e = {.L = L};
   if (traced) {
-    e = olb_begin_traced(L);
-  } else {
-    e.g = &olb_context_of(L)->engine->eager;
-    if (e.g->node_count != 1 || ol_failed(e.g))
-      ol_graph_reset(e.g);
-    olb_check_graph(L, e.g);
+    olb_expression e = olb_begin_traced(L);
+    return (olb_expression){L, e.g, e.recording, e.first, integers};
   }
-  e.integers = integers;
-  return e;
+  olb_context *context = olb_context_of(L);
+  olb_collect_if_due(L, context); /* now, so that the result can have the memory */
+  ol_graph *g = &context->engine->eager;
+  if (g->node_count != 1 || ol_failed(g)) {
+    ol_graph_reset(g);
+    olb_check_graph(L, g);
+  }
+  return (olb_expression){.L = L, .g = g, .integers = integers};
 }
 
 ol_id olb_operand(olb_expression *e, int index) {
@@ -88,14 +89,15 @@ static void push_plain_scalar(olb_expression *e, ol_id id) {
 
 /* Making the userdata may raise, so meanwhile the engine owns the result. It may also run a
  * finalizer that comes here again, which is why it cannot be made before the graph is evaluated. */
-static void hand_over(lua_State *L, ol_tensor result) {
-  olb_engine *engine = olb_context_of(L)->engine;
-  if (engine->in_transit.storage && lua_gc(L, LUA_GCISRUNNING) == 1) /* left by an error */
-    ol_tensor_release(&engine->in_transit);
-  ol_storage *outer = engine->in_transit.storage;
-  engine->in_transit.storage = result.storage;
-  *olb_push_tensor(L) = result;
-  engine->in_transit.storage = outer;
+static void hand_over(lua_State *L, const ol_tensor *result) {
+  olb_context *context = olb_context_of(L);
+  ol_storage **in_transit = &context->engine->in_transit.storage;
+  if (*in_transit && lua_gc(L, LUA_GCISRUNNING) == 1) /* left by an error */
+    ol_tensor_release(&context->engine->in_transit);
+  ol_storage *outer = *in_transit;
+  *in_transit = result->storage;
+  *olb_push_handle(L, context) = *result;
+  *in_transit = outer;
 }
 
 int olb_finish(olb_expression *e, ol_id id) {
@@ -110,7 +112,7 @@ int olb_finish(olb_expression *e, ol_id id) {
     ol_status status = ol_evaluate_result(e->g, id, &result, &err);
     ol_graph_reset(e->g);
     olb_check(e->L, status, &err);
-    hand_over(e->L, result);
+    hand_over(e->L, &result);
   }
   return 1;
 }

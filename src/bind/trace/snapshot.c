@@ -42,12 +42,6 @@ static print print_of(lua_State *L, int index) {
   return p;
 }
 
-/* A tensor found in a weak table may be waiting for its finalizer, which runs even if it is kept.
- */
-static lua_Integer version_of(const ol_tensor *t) {
-  return t->storage ? (lua_Integer)t->storage->version : -1;
-}
-
 /* Gets the value on top of the stack, or the version of a tensor. False ends the look. */
 typedef bool observer(lua_State *L, void *data);
 
@@ -59,7 +53,7 @@ static inline __attribute__((always_inline)) bool look(lua_State *L, int objects
   if (w.kind == UPVALUE)
     lua_getupvalue(L, object, w.key);
   else if (w.kind == TENSOR)
-    lua_pushinteger(L, version_of(lua_touserdata(L, object)));
+    lua_pushinteger(L, (lua_Integer)olb_test_tensor_box(L, object)->storage->version);
   else if (!lua_getmetatable(L, object))
     lua_pushnil(L);
   bool going = see(L, data);
