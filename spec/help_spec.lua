@@ -103,6 +103,20 @@ describe("ol.help", function()
     assert.equal(help "Rng", help(ol.rng(1)))
   end)
 
+  it("finds an option or a field in each class that has it", function()
+    assert.matches('method "lbfgs" +%(integer%)', help "memory")
+    assert.matches("\n  Result +%(boolean%) Whether the objective ran", help "r.replayed")
+    assert.error_matches(function()
+      ol.help "max_itr"
+    end, "did you mean 'max_iter'")
+  end)
+
+  it("describes every assertion", function()
+    for name in pairs(require "optlua.busted.checks") do
+      assert.matches("^Assertions%." .. name .. "%(.-%)\n\n  %S", help("assert." .. name))
+    end
+  end)
+
   it("lists every name when given none", function()
     local overview = help()
     for name in pairs(public_names()) do

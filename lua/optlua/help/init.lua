@@ -18,7 +18,10 @@ local function text_about(subject)
   for i, entry in ipairs(lookup.entries(subject)) do
     texts[i] = terminal.entry(entry)
   end
-  if #texts == 0 and name then
+  local fields = #texts == 0 and name and lookup.fields(name) or {}
+  if #fields > 0 then
+    return terminal.slots(name .. " is an option or a field of", fields)
+  elseif #texts == 0 and name then
     internal.fail(
       ("help: unknown name '%s'; did you mean '%s'?"):format(name, lookup.nearest(name))
     )
@@ -35,8 +38,8 @@ local M = {}
 
 ---Prints what a function, an optimization method or an object does, with its options. With no
 ---argument, lists every name.
----@param subject? any A name (`"minimize"`, `"prox.l1"`, `"adam"`, `"Solver:step"`, `"linalg"`), a
----function of optlua, or an object that optlua made.
+---@param subject? any A name (`"minimize"`, `"prox.l1"`, `"adam"`, `"Solver:step"`, `"linalg"`,
+---`"max_iter"`), a function of optlua, or an object that optlua made.
 ---@return string text What it printed.
 function M.help(subject)
   last_printed = text_about(subject)

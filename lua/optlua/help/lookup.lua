@@ -104,6 +104,21 @@ function lookup.entries(subject)
   return { catalog.class_of(debug.getmetatable(subject)) }
 end
 
+---The options and fields that have this name, each under the name of its class.
+---@param name string Such as "max_iter" or "r.status".
+---@return optlua.help.Slot[]
+function lookup.fields(name)
+  local found, last = {}, name:match "[%w_]*$"
+  for _, entry in ipairs(catalog.index().entries) do
+    for _, field in ipairs(entry.fields) do
+      if field.name == last then
+        table.insert(found, { name = entry.title, type = field.type, text = field.text })
+      end
+    end
+  end
+  return found
+end
+
 ---@param section string Such as "linalg" or "ol.linalg".
 ---@return optlua.help.Entry[]
 function lookup.section(section)
@@ -119,6 +134,11 @@ function lookup.nearest(wrong)
   local names = {}
   for i, entry in ipairs(catalog.index().entries) do
     names[i] = entry.title:match '^method "(.*)"' or entry.title:gsub("^ol%.", "")
+  end
+  for _, entry in ipairs(catalog.index().entries) do
+    for _, field in ipairs(entry.fields) do
+      table.insert(names, field.name)
+    end
   end
   return internal.nearest((wrong:gsub("^ol%.", "")), names)
 end

@@ -67,7 +67,7 @@ end
 ---@param heading string
 ---@param slots optlua.help.Slot[]
 ---@return string
-local function slot_listing(heading, slots)
+function terminal.slots(heading, slots)
   local rows = {}
   for i, slot in ipairs(slots) do
     rows[i] = { slot.name or "", ("(%s) %s"):format(article.plain_type(slot.type), slot.text) }
@@ -99,7 +99,7 @@ local function add_tables(parts, entry)
         local is_wanted = slots == entry.returns or #class.members == 0
         if #fields > 0 and is_wanted and not shown[class] and class.title ~= "Tensor" then
           shown[class] = true
-          table.insert(parts, slot_listing("Fields of " .. class.title, fields))
+          table.insert(parts, terminal.slots("Fields of " .. class.title, fields))
         end
       end
     end
@@ -115,7 +115,7 @@ function terminal.entry(entry)
     table.insert(parts, prose(about.text))
   end
   for _, section in ipairs(about.sections) do
-    table.insert(parts, slot_listing(section.heading, section.rows))
+    table.insert(parts, terminal.slots(section.heading, section.rows))
   end
   add_tables(parts, entry.same_as or entry)
   local members = catalog.with_inherited(entry, "members")
