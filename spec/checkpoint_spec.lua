@@ -149,6 +149,24 @@ describe("a solver's checkpoint", function()
     )
   end)
 
+  it("resumes in a new process in mid-epoch, after an odd number of normal draws", function()
+    local source = [[
+      local ol = require "optlua"
+      local sum = ol.problems.linear(ol.rng(1):normal { 5, 3 }, ol.range(1, 5))
+      local stream = ol.stochastic { loss = function(x, a) return (x:sum() - a) ^ 2 end,
+        sample = function(rng) return rng:normal() end }
+      for i, problem in ipairs { sum, stream } do
+        local options = { method = "adam", lr = ol.schedule.inverse_sqrt(0.1), max_iter = %d,
+          checkpoint = %q .. i .. ".npz" }
+        print(("%%a %%a %%a"):format(table.unpack(ol.minimize(problem, { 0, 0, 0 }, options).x)))
+      end]]
+    local path = support.temp_path()
+    local partway = support.output_of(source:format(7, path))
+    local whole = support.output_of(source:format(20, support.temp_path()))
+    assert.are_not.equal(whole, partway)
+    assert.equal(whole, support.output_of(source:format(20, path)))
+  end)
+
   it("is written on Ctrl-C, which stops a replayed loop", function()
     local path = support.temp_path ".npz"
     local source = [[

@@ -142,6 +142,20 @@ describe("ol.problems.mlp", function()
     end)
   end
 
+  it("applies each activation between its layers", function()
+    local x =
+      { W1 = ol.tensor { { -2, 3 } }, b1 = ol.zeros(2), W2 = ol.ones { 2, 1 }, b2 = ol.zeros(1) }
+    for activation, score in pairs {
+      relu = 3,
+      tanh = 2 / (1 + math.exp(4)) + 2 / (1 + math.exp(-6)) - 2,
+      sigmoid = 1 / (1 + math.exp(2)) + 1 / (1 + math.exp(-3)),
+      softplus = math.log(1 + math.exp(-2)) + math.log(1 + math.exp(3)),
+    } do
+      local options = { hidden = 2, activation = activation, loss = "squared" }
+      assert.near(score ^ 2 / 2, ol.problems.mlp({ { 1 } }, { 0 }, options)(x), 1e-14, activation)
+    end
+  end)
+
   it("starts from its seed, in the type of its data", function()
     local function start(seed)
       return ol.problems.mlp(ol.tensor(corners, "float32"), { 1, 2, 2, 1 }, { seed = seed }).x0.W1

@@ -41,6 +41,13 @@ describe("ol.plot", function()
     assert.near(2, (corners[3][2] - corners[2][2]) / (corners[2][2] - corners[1][2]), 1e-3)
   end)
 
+  it("does the same along x", function()
+    local corners = corners_of(svg_of(function(file)
+      ol.plot.lines { { x = { 1, 10, 1000 }, y = { 1, 3, 2 } }, logx = true, file = file }
+    end))
+    assert.near(2, (corners[3][1] - corners[2][1]) / (corners[2][1] - corners[1][1]), 1e-3)
+  end)
+
   it("thins a long curve, and keeps its spikes", function()
     local y = ol.zeros(30000)
     y[12345] = 1

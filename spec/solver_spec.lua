@@ -198,6 +198,34 @@ describe("the history", function()
     assert.is_nil(ol.minimize(chain, ol.zeros(4), { max_iter = 1 }).history.x)
   end)
 
+  it("keeps the iterates of up to three unknowns, or as record_x says", function()
+    local function iterates(unknowns, record_x)
+      local options = { method = "gd", lr = 0.25, max_iter = 2, tol = 0, record_x = record_x }
+      return ol.minimize(function(x)
+        return x:dot(x)
+      end, ol.ones(unknowns), options).history.x
+    end
+    assert.same({ 1, 0.5, 0.25 }, iterates(3):column(3):totable())
+    assert.same({ 1, 0.5, 0.25 }, iterates(4, true):column(4):totable())
+    assert.is_nil(iterates(4) or iterates(3, false))
+  end)
+
+  it("records and calls back by the epoch", function()
+    local calls = {}
+    local r = ol.minimize(ol.problems.linear(ol.eye(6), ol.ones(6)), ol.zeros(6), {
+      method = "sgd",
+      lr = 0.1,
+      batch = 2,
+      epochs = 3,
+      record = "epoch",
+      every = "epoch",
+      callback = function(solver)
+        table.insert(calls, solver.iteration)
+      end,
+    })
+    assert.same({ { 0, 3, 6, 9 }, { 3, 6, 9 } }, { r.history.iteration:totable(), calls })
+  end)
+
   it("is thinned evenly as it grows", function()
     local h = ol.minimize(square, 1, { method = "sgd", lr = 1e-6, max_iter = 50001 }).history
     local rows = #h.iteration

@@ -438,6 +438,16 @@ describe("a tensor", function()
     assert.same({ 2, 4, 6 }, rescued:totable())
   end)
 
+  it("leaves the process small after ten thousand of a megabyte #long", function()
+    local kilobytes = support.output_of [[
+      local ol = require "optlua"
+      for _ = 1, 10000 do
+        ol.ones(131072)
+      end
+      print(io.open("/proc/self/status"):read("a"):match "VmHWM:%s*(%d+)")]]
+    assert.is_true(tonumber(kilobytes) < 100e3)
+  end)
+
   it("is collected in time, with no call to collectgarbage", function()
     local peak = support.output_of [[
       local memory, peak = require("optlua.core").internal.memory, 0

@@ -42,8 +42,8 @@ for _, effect in ipairs { false, true } do
       ["return (rawget(slopes, x) or 1) * x"] = "table key at f:1",
       ["local t = {}; t[x] = 7; return (t[2] or 1) * x"] = "table key at f:1",
       ["return (setmetatable({}, { __index = slopes })[x] or 1) * x"] = "table key at f:1",
-      ["local n = 1; pcall(function() for _ = 2, x do n = 3 end end); return n * x"] = "error caught at f:1",
-      ["return xpcall(function() return x & 1 end, function(e) return e end) and x or 5"] = "error caught",
+      ["return pcall(function() for _ = 1, x do end end) and x or 5"] = "error caught at f:1",
+      ["return xpcall(function() return x & 1 end, tostring) and x or 5"] = "error caught",
       ["return x < 3 and pcall(ol.linalg.svd, ol.full({ 1, 1 }, x)) and x or 5"] = "error caught",
     } do
       it(source .. " is refused", function()
