@@ -100,6 +100,25 @@ describe("ol.matrix_game", function()
     end)
   end
 
+  it("is not blinded by huge payoffs that forbid pairs of choices", function()
+    for _ = 1, 30 do
+      local shape = { rng:integers(10, 40), rng:integers(10, 40) }
+      local huge = rng:uniform(shape):lt(0.1) - rng:uniform(shape):lt(0.05)
+      local A = ol.where(huge:eq(0), rng:normal(shape), 1e9 * huge)
+      assert_solved(A, ol.matrix_game(A), 1e-15)
+      assert_solved(A, ol.matrix_game(sparse_of(A)), 1e-15)
+    end
+  end)
+
+  it("does not call a rough answer converged because one payoff is huge", function()
+    local A = normal(20, 20)
+    A[1][1] = 1e15
+    for steps = 0, 40, 4 do
+      local r = ol.matrix_game(A, { max_iter = steps })
+      assert.is_true(not r.converged or r.gap < 1e-8)
+    end
+  end)
+
   it("solves a sparse game that is too large to factor", function()
     -- y gains d[i] by matching x, so each mixes in proportion to 1 / d.
     local n = 7000

@@ -22,13 +22,21 @@ static inline double ol_contest_gap(const ol_contest *contest) {
 void ol_row_payoffs(const ol_contest *contest, const double *y, double *payoffs);
 void ol_column_payoffs(const ol_contest *contest, const double *x, double *payoffs);
 
+/* Row i with its zeros: in place, or in `room`. */
+const double *ol_payoff_row(const ol_payoff *a, int64_t i, double *room);
+
+/* What to judge a gap by: the size of a typical payoff, or more if the strategies meet far larger
+ * ones. The largest would not do, since a huge payoff often just forbids a pair of choices. */
+double ol_contest_scale(const ol_contest *contest);
+
 /* Each keeps a strategy if what it guarantees, given its payoffs, beats the best so far or falls
  * short of that by less than `slack`. Its entries may sum to anything. */
 void ol_offer_x(ol_contest *contest, const double *x, const double *column_payoffs, double slack);
 void ol_offer_y(ol_contest *contest, const double *y, const double *row_payoffs, double slack);
 
-/* The solvers. Each goes on until the gap is at most `tol`, or it can do no more. */
-ol_status ol_interior_point(ol_contest *contest, double tol, ol_error *err);
+/* The solvers. Each goes on until the gap is at most `tol`, or it can do no more. A `careful` step
+ * factors a matrix with a row for every choice of both players, and loses far fewer digits. */
+ol_status ol_interior_point(ol_contest *contest, double tol, bool careful, ol_error *err);
 ol_status ol_primal_dual(ol_contest *contest, double tol, int64_t steps, ol_error *err);
 
 /* Offers the strategies near x and y that use the same rows and columns, and make the opponent

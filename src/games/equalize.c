@@ -1,5 +1,6 @@
 /* The last digits of a matrix game. Once it is known which rows and columns are in play, the
  * strategies solve linear equations, and are exactly 0 elsewhere. */
+#include "core/interrupt.h"
 #include "games/contest.h"
 #include "kernels/vector.h"
 #include "linalg/dense.h"
@@ -27,14 +28,25 @@ static support support_of(ol_pool *pool, int64_t n, double *strategy) {
 static void read_part(const ol_payoff *a, const support *x, const support *y, double *spare,
                       double *part) {
   for (int64_t i = 0; i < x->count; i++) {
-    if (a->sparse) {
-      ol_fill(a->columns, 0, spare);
-      ol_sparse_row_add(a->sparse, x->choice[i], 1, spare);
-    }
-    const double *row = a->sparse ? spare : a->dense + x->choice[i] * a->columns;
+    const double *row = ol_payoff_row(a, x->choice[i], spare);
     for (int64_t j = 0; j < y->count; j++)
       part[i * y->count + j] = row[y->choice[j]];
   }
+}
+
+/* A game with one solution gives a square system, which elimination solves many times faster. */
+static ol_status solve_least(int64_t rows, int64_t width, const double *system,
+                             const double *misses, double *change, ol_error *err) {
+  static const double SMALL_CHANGE = 0.01;
+  ol_scratch scratch = {0};
+  int64_t rank;
+  OL_TRY(ol_interrupt_check(err));
+  ol_status status =
+      rows == width ? ol_solve(width, 1, system, misses, change, &scratch, err) : OL_NUMERIC;
+  if (status == OL_NUMERIC || (status == OL_OK && !(ol_max_abs(width, change) < SMALL_CHANGE)))
+    status = ol_lstsq(rows, width, 1, system, misses, DBL_EPSILON, change, &rank, &scratch, err);
+  ol_scratch_free(&scratch);
+  return status;
 }
 
 /* `part` has a row of payoffs for each of the opponent's `replies`. The unknowns are the relative
@@ -42,7 +54,7 @@ static void read_part(const ol_payoff *a, const support *x, const support *y, do
  * sum of terms in a payoff. */
 static ol_status equalize(ol_pool *pool, const support *own, int64_t replies, const double *part,
                           double value, double *size, ol_error *err) {
-  int64_t width = own->count + 1, rank;
+  int64_t width = own->count + 1;
   double *system = ol_pool_doubles(pool, (replies + 1) * width);
   double *misses = ol_pool_doubles(pool, replies + 1), *change = ol_pool_doubles(pool, width);
   OL_TRY(ol_pool_check(pool, err));
@@ -64,13 +76,10 @@ static ol_status equalize(ol_pool *pool, const support *own, int64_t replies, co
   }
   for (int64_t i = 0; i < replies; i++)
     system[i * width + own->count] *= least_size;
-  ol_scratch scratch = {0};
-  ol_status status =
-      ol_lstsq(replies + 1, width, 1, system, misses, DBL_EPSILON, change, &rank, &scratch, err);
-  ol_scratch_free(&scratch);
+  ol_status status = solve_least(replies + 1, width, system, misses, change, err);
   for (int64_t j = 0; status == OL_OK && j < own->count; j++)
     own->strategy[own->choice[j]] *= fmax(1 + change[j], 0);
-  return status == OL_NO_MEMORY ? status : OL_OK;
+  return status == OL_NO_MEMORY || status == OL_INTERRUPTED ? status : OL_OK;
 }
 
 ol_status ol_equalize(ol_contest *contest, double *x, double *y, ol_error *err) {

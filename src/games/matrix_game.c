@@ -6,12 +6,13 @@
 #include <float.h>
 #include <math.h>
 
-/* A sparse game with more rows and more columns than this is never factored. */
-enum { LARGEST_FACTOR = 6000 };
+/* A sparse game with more rows and more columns than the first is never factored. One with more
+ * rows and columns together than the second gets no careful steps. */
+enum { LARGEST_FACTOR = 6000, LARGEST_CAREFUL_FACTOR = 3000 };
 
-/* Without a `tol`, gaps as shares of the largest payoff: what counts as solved, and where the
- * first-order method stops. */
-static const double SOLVED = 1e-9, FIRST_ORDER_GOAL = 1e-12;
+/* Without a `tol`, gaps as shares of ol_contest_scale: what counts as solved, and what is small
+ * enough to try no other method. */
+static const double SOLVED = 1e-9, GOAL = 1e-12;
 
 typedef struct {
   ol_contest given, standard;
@@ -22,10 +23,6 @@ typedef struct {
 
 static int64_t stored_entries(const ol_payoff *a) {
   return a->sparse ? ol_sparse_entries(a->sparse) : a->rows * a->columns;
-}
-
-static const double *stored_values(const ol_payoff *a) {
-  return a->sparse ? a->sparse->value : a->dense;
 }
 
 /* The most that each row of `sign` A holds, in `most`. */
@@ -118,20 +115,39 @@ static int64_t steps_worth_trying(const ol_payoff *a) {
   return (int64_t)(m * m * (m + 500) / (8 * ((double)stored_entries(a) + 8 * (m + n))));
 }
 
+static double goal_of(const ol_contest *contest, double tol) {
+  return isnan(tol) ? GOAL * ol_contest_scale(contest) : tol;
+}
+
+static bool is_over(const ol_contest *contest, double goal) {
+  return ol_contest_gap(contest) <= goal || contest->iterations >= contest->max_iter;
+}
+
 static ol_status solve_mixed(workspace *w, double tol, ol_equilibrium *found, ol_error *err) {
   ol_contest *standard = &w->standard;
+  const ol_payoff *a = &standard->payoff;
   OL_TRY(standardize(w, err));
   tol = ldexp(0.99 * tol, -w->exponent); /* room for the rounding of the final measurement */
-  int64_t steps = steps_worth_trying(&standard->payoff);
+  int64_t steps = steps_worth_trying(a);
   if (steps >= 1000) {
-    double goal = isnan(tol) ? FIRST_ORDER_GOAL : tol;
+    double goal = goal_of(standard, tol);
     found->method = "primal_dual";
     OL_TRY(ol_primal_dual(standard, goal, steps, err));
-    if (ol_contest_gap(standard) <= goal || standard->iterations >= standard->max_iter)
+    if (is_over(standard, goal))
       return OL_OK;
   }
   found->method = "interior_point";
-  return ol_interior_point(standard, isnan(tol) ? 0 : tol, err);
+  OL_TRY(ol_interior_point(standard, fmax(tol, 0), false, err));
+  if (a->rows + a->columns > LARGEST_CAREFUL_FACTOR || is_over(standard, goal_of(standard, tol)))
+    return OL_OK;
+  return ol_interior_point(standard, fmax(tol, 0), true, err);
+}
+
+/* Without a `tol` it goes by the standard form, which lacks the part that all payoffs share. */
+static bool is_solved(const workspace *w, double tol, const ol_equilibrium *found) {
+  if (!isnan(tol) || found->pure_lower == found->pure_upper)
+    return found->upper - found->lower <= fmax(tol, 0);
+  return ol_contest_gap(&w->standard) <= SOLVED * ol_contest_scale(&w->standard);
 }
 
 static ol_status measure(workspace *w, double tol, ol_equilibrium *found, ol_error *err) {
@@ -144,9 +160,7 @@ static ol_status measure(workspace *w, double tol, ol_equilibrium *found, ol_err
   found->lower = ol_least(a->rows, payoffs);
   found->value = ol_dot(a->rows, found->x, payoffs);
   found->iterations = w->standard.iterations;
-  if (isnan(tol))
-    tol = SOLVED * ol_max_abs(stored_entries(a), stored_values(a));
-  found->converged = found->upper - found->lower <= tol;
+  found->converged = is_solved(w, tol, found);
   return OL_OK;
 }
 
