@@ -3,6 +3,7 @@
 #include "kernels/vector.h"
 #include "linalg/product.h"
 
+#include <float.h>
 #include <math.h>
 
 void ol_row_payoffs(const ol_contest *contest, const double *y, double *payoffs) {
@@ -38,23 +39,42 @@ static int64_t exponent_of(double value) {
   return (int64_t)(bits >> 52 & 0x7ff) - 1023;
 }
 
-double ol_contest_scale(const ol_contest *contest) {
-  static const double SHARE_OF_MET = 1e-4;
+/* The geometric mean of those that are not 0. */
+static double typical_size(int64_t count, const double *values) {
+  int64_t exponents = 0, nonzeros = 0;
+  for (int64_t i = 0; i < count; i++) {
+    exponents += values[i] != 0 ? exponent_of(values[i]) : 0;
+    nonzeros += values[i] != 0;
+  }
+  return exp2((double)exponents / (double)ol_max(nonzeros, 1));
+}
+
+ol_status ol_contest_scale(ol_contest *contest, double *scale, ol_error *err) {
+  static const double SHARE_OF_TERMS = 1e-4;
   const ol_payoff *a = &contest->payoff;
   const double *values = a->dense ? a->dense : a->sparse->value;
-  double met = 0;
-  int64_t exponents = 0, nonzeros = 0;
-  for (int64_t i = 0, at = 0; i < a->rows; i++) {
+  double *column_sums = ol_pool_doubles(&contest->pool, a->columns);
+  double *column_terms = ol_pool_doubles(&contest->pool, a->columns), terms = 0;
+  OL_TRY(ol_pool_check(&contest->pool, err));
+  int64_t at = 0;
+  for (int64_t i = 0; i < a->rows; i++) {
     int64_t first = at, end = a->dense ? at + a->columns : a->sparse->start[i + 1];
+    double row_sum = 0, row_terms = 0;
     for (; at < end; at++) {
-      double x = contest->x[i], y = contest->y[a->dense ? at - first : a->sparse->column[at]];
-      double term = x > 0 && y > 0 ? fabs(values[at]) * (x > y ? x : y) : 0;
-      met = term > met ? term : met;
-      exponents += values[at] != 0 ? exponent_of(values[at]) : 0;
-      nonzeros += values[at] != 0;
+      int64_t j = a->dense ? at - first : a->sparse->column[at];
+      row_sum += values[at] * contest->y[j];
+      row_terms += fabs(values[at]) * contest->y[j];
+      column_sums[j] += values[at] * contest->x[i];
+      column_terms[j] += fabs(values[at]) * contest->x[i];
     }
+    if (row_sum <= contest->upper + DBL_EPSILON * row_terms)
+      terms = fmax(terms, row_terms);
   }
-  return fmax(exp2((double)exponents / (double)ol_max(nonzeros, 1)), SHARE_OF_MET * met);
+  for (int64_t j = 0; j < a->columns; j++)
+    if (column_sums[j] >= contest->lower - DBL_EPSILON * column_terms[j])
+      terms = fmax(terms, column_terms[j]);
+  *scale = fmax(typical_size(at, values), SHARE_OF_TERMS * terms);
+  return OL_OK;
 }
 
 void ol_offer_x(ol_contest *contest, const double *x, const double *column_payoffs, double slack) {

@@ -25,9 +25,9 @@ void ol_column_payoffs(const ol_contest *contest, const double *x, double *payof
 /* Row i with its zeros: in place, or in `room`. */
 const double *ol_payoff_row(const ol_payoff *a, int64_t i, double *room);
 
-/* What to judge a gap by: the size of a typical payoff, or more if the strategies meet far larger
- * ones. The largest would not do, since a huge payoff often just forbids a pair of choices. */
-double ol_contest_scale(const ol_contest *contest);
+/* What to judge a gap by: the size of a typical payoff, or more if far larger ones add up in a best
+ * reply. The largest would not do, since a huge payoff often just forbids a pair of choices. */
+ol_status ol_contest_scale(ol_contest *contest, double *scale, ol_error *err);
 
 /* Each keeps a strategy if what it guarantees, given its payoffs, beats the best so far or falls
  * short of that by less than `slack`. Its entries may sum to anything. */

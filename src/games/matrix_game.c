@@ -115,39 +115,36 @@ static int64_t steps_worth_trying(const ol_payoff *a) {
   return (int64_t)(m * m * (m + 500) / (8 * ((double)stored_entries(a) + 8 * (m + n))));
 }
 
-static double goal_of(const ol_contest *contest, double tol) {
-  return isnan(tol) ? GOAL * ol_contest_scale(contest) : tol;
-}
-
 static bool is_over(const ol_contest *contest, double goal) {
   return ol_contest_gap(contest) <= goal || contest->iterations >= contest->max_iter;
 }
 
+/* Judges by the standard form, which lacks the part that all payoffs share. */
 static ol_status solve_mixed(workspace *w, double tol, ol_equilibrium *found, ol_error *err) {
   ol_contest *standard = &w->standard;
   const ol_payoff *a = &standard->payoff;
   OL_TRY(standardize(w, err));
   tol = ldexp(0.99 * tol, -w->exponent); /* room for the rounding of the final measurement */
   int64_t steps = steps_worth_trying(a);
+  double scale;
   if (steps >= 1000) {
-    double goal = goal_of(standard, tol);
+    OL_TRY(ol_contest_scale(standard, &scale, err));
+    double goal = isnan(tol) ? GOAL * scale : tol;
     found->method = "primal_dual";
     OL_TRY(ol_primal_dual(standard, goal, steps, err));
+    found->converged = ol_contest_gap(standard) <= SOLVED * scale;
     if (is_over(standard, goal))
       return OL_OK;
   }
   found->method = "interior_point";
-  OL_TRY(ol_interior_point(standard, fmax(tol, 0), false, err));
-  if (a->rows + a->columns > LARGEST_CAREFUL_FACTOR || is_over(standard, goal_of(standard, tol)))
-    return OL_OK;
-  return ol_interior_point(standard, fmax(tol, 0), true, err);
-}
-
-/* Without a `tol` it goes by the standard form, which lacks the part that all payoffs share. */
-static bool is_solved(const workspace *w, double tol, const ol_equilibrium *found) {
-  if (!isnan(tol) || found->pure_lower == found->pure_upper)
-    return found->upper - found->lower <= fmax(tol, 0);
-  return ol_contest_gap(&w->standard) <= SOLVED * ol_contest_scale(&w->standard);
+  for (int careful = 0; careful <= (a->rows + a->columns <= LARGEST_CAREFUL_FACTOR); careful++) {
+    OL_TRY(ol_interior_point(standard, fmax(tol, 0), careful, err));
+    OL_TRY(ol_contest_scale(standard, &scale, err));
+    found->converged = ol_contest_gap(standard) <= SOLVED * scale;
+    if (is_over(standard, isnan(tol) ? GOAL * scale : tol))
+      break;
+  }
+  return OL_OK;
 }
 
 static ol_status measure(workspace *w, double tol, ol_equilibrium *found, ol_error *err) {
@@ -160,7 +157,8 @@ static ol_status measure(workspace *w, double tol, ol_equilibrium *found, ol_err
   found->lower = ol_least(a->rows, payoffs);
   found->value = ol_dot(a->rows, found->x, payoffs);
   found->iterations = w->standard.iterations;
-  found->converged = is_solved(w, tol, found);
+  if (!isnan(tol))
+    found->converged = found->upper - found->lower <= tol;
   return OL_OK;
 }
 
@@ -180,6 +178,7 @@ static ol_status solve(workspace *w, double tol, ol_equilibrium *found, ol_error
   found->pure_lower = w->given.lower;
   found->pure_upper = w->given.upper;
   found->method = "pure";
+  found->converged = true;
   if (found->pure_lower < found->pure_upper)
     OL_TRY(solve_mixed(w, tol, found, err));
   return measure(w, tol, found, err);

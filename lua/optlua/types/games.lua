@@ -76,7 +76,7 @@ function GameResult:gap() end
 ---@field gap number max(x A) - min(A y), of the strategies returned.
 ---@field pure_lower number The most that a single column guarantees: max over j of min over i.
 ---@field pure_upper number The least that a single row guarantees: min over i of max over j.
----@field converged boolean Whether the gap is within `tol`, or without one, within 1e-9 of a typical payoff (or 1e-13 of the largest in play).
+---@field converged boolean Whether the gap is within `tol`, or without one, within 1e-9 of a typical payoff (or 1e-13 of the terms of a best reply).
 ---@field status "converged"|"budget"|"stalled"
 ---@field method "pure"|"interior_point"|"primal_dual"
 ---@field iterations integer
