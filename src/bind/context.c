@@ -26,14 +26,18 @@ olb_context *olb_enter(lua_State *L) {
   return context;
 }
 
-bool olb_find_caller(lua_State *L, lua_Debug *caller) {
+bool olb_is_library(lua_State *L, const lua_Debug *frame) {
   lua_rawgetp(L, LUA_REGISTRYINDEX, &library_key);
   size_t length = 0;
   const char *library = lua_tolstring(L, -1, &length);
   lua_pop(L, 1);
+  return library && strncmp(frame->source, library, length) == 0;
+}
+
+bool olb_find_caller(lua_State *L, lua_Debug *caller) {
   for (int level = 1; lua_getstack(L, level, caller); level++) {
     lua_getinfo(L, "Sl", caller);
-    if (caller->currentline > 0 && !(library && strncmp(caller->source, library, length) == 0))
+    if (caller->currentline > 0 && !olb_is_library(L, caller))
       return true;
   }
   return false;

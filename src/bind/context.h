@@ -49,6 +49,8 @@ static inline void olb_check(lua_State *L, ol_status status, const ol_error *err
  * error jumps over the core. `body` may raise; that gives OL_RAISED. */
 ol_status olb_call(olb_context *context, lua_CFunction body, void *data, ol_error *err);
 
+/* Whether a frame, whose source has been filled in, is of optlua's own Lua. */
+bool olb_is_library(lua_State *L, const lua_Debug *frame);
 /* Finds the nearest caller outside optlua's own Lua, and fills in its source and line. */
 bool olb_find_caller(lua_State *L, lua_Debug *caller);
 

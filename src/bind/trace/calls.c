@@ -68,6 +68,17 @@ static int push_traced_argument(const call *c, int number) {
   return 0;
 }
 
+/* optlua's own Lua is told the truth, since it asks in order to refuse what is not plain. */
+static void pass_for_number(const call *c) {
+  lua_Debug caller;
+  if (push_traced_argument(c, 1) != 1 ||
+      (lua_getstack(c->L, 1, &caller) && lua_getinfo(c->L, "S", &caller) &&
+       olb_is_library(c->L, &caller)))
+    return;
+  lua_pushnumber(c->L, 0);
+  lua_setlocal(c->L, c->event, 1);
+}
+
 static void show_arguments(const call *c) {
   for (int number = 0; (number = push_traced_argument(c, number + 1));) {
     olb_peek(c->L, -1, OLB_IN_TEXT);
@@ -119,10 +130,7 @@ static olb_sequel treat(const call *c, treatment how) {
   case UNTREATED:
     break;
   case ASKS_TYPE:
-    if (push_traced_argument(c, 1) == 1) {
-      lua_pushnumber(L, 0);
-      lua_setlocal(L, c->event, 1);
-    }
+    pass_for_number(c);
     break;
   case CONVERTS:
     return (olb_sequel){.results = push_traced_argument(c, 1) == 1};
