@@ -13,7 +13,7 @@ static bool reserve(ol_graph *g, void *array, int64_t needed, size_t size) {
   return !ol_failed(g) && ol_reserve(array, needed, size, &g->error) == OL_OK;
 }
 
-static bool make_room_for_node(ol_graph *g) {
+bool ol_make_room_for_node(ol_graph *g) {
   if (g->node_count == MOST_NODES)
     ol_refuse(g, "the function takes more than %d operations; work on whole tensors", MOST_NODES);
   if (!reserve(g, &g->nodes, g->node_count + 1, sizeof *g->nodes))
@@ -54,7 +54,7 @@ void ol_graph_reset(ol_graph *g) {
   }
   ol_index_clear(&g->pattern_index);
   g->node_count = g->pattern_count = 0;
-  if (!g->node_room && !(reserve(g, &g->patterns, 1, sizeof *g->patterns) && make_room_for_node(g)))
+  if (!g->node_room && !(reserve(g, &g->patterns, 1, sizeof *g->patterns) && ol_make_room_for_node(g)))
     return;
   g->notes[0] = (ol_note){0};
   g->nodes[g->node_count++] = no_node;
@@ -191,35 +191,37 @@ int32_t ol_dense_pattern(ol_graph *g, const ol_shape *shape) {
   return intern_pattern(g, shape, NULL);
 }
 
-/* Inlined, since a node passed through memory is read back before its bytes have arrived. */
-static inline __attribute__((always_inline)) ol_id append(ol_graph *g, ol_node node,
-                                                          ol_cell value) {
-  if (ol_failed(g) || (g->node_count == g->node_room && !make_room_for_node(g)))
-    return OL_NONE;
+/* Keeps the node that was just written past the end, or finds its equal. */
+static inline ol_id keep_node(ol_graph *g, ol_cell value) {
   ol_id id = g->node_count;
-  g->nodes[id] = node;
-  g->notes[id] = (ol_note){value, g->here};
-  if (!g->fleeting && node.op != OL_NUMBER && node.op != OL_MARK && node.op != OL_EMBED) {
-    uint64_t hash = ol_hash((uint64_t)value.bits, &node, sizeof node);
+  const ol_node *node = &g->nodes[id];
+  g->notes[id].value = value;
+  g->notes[id].origin = g->here;
+  if (!g->fleeting && node->op != OL_NUMBER && node->op != OL_MARK && node->op != OL_EMBED) {
+    uint64_t hash = ol_hash((uint64_t)value.bits, node, sizeof *node);
     id = ol_index_intern(&g->node_index, hash, node_matches, g, id, &g->error);
   }
   g->node_count += id == g->node_count;
   return id;
 }
 
-ol_id ol_add_node(ol_graph *g, ol_node node) {
-  if (ol_failed(g))
-    return OL_NONE;
-  for (int i = 0; i < node.arity; i++) {
-    const ol_node *input =
-        &g->nodes[node.op == OL_EMBED ? g->pieces[node.in[0] + i].node : node.in[i]];
-    node.stage = input->stage > node.stage ? input->stage : node.stage;
-    node.masked |= input->masked;
+static inline ol_id add_leaf(ol_graph *g, ol_node leaf, ol_cell value) {
+  return ol_write_node(g, leaf) ? keep_node(g, value) : OL_NONE;
+}
+
+ol_id ol_keep_written_node(ol_graph *g) {
+  ol_node *node = &g->nodes[g->node_count];
+  uint8_t stage = node->stage;
+  bool masked = node->masked || node->op == OL_WHERE || node->op == OL_GATE ||
+                node->op == OL_EMBED || node->op == OL_PUT;
+  for (int i = 0; i < node->arity; i++) {
+    const ol_node *input = &g->nodes[ol_input_of(g, g->node_count, i)];
+    stage = input->stage > stage ? input->stage : stage;
+    masked |= input->masked;
   }
-  node.masked |=
-      node.op == OL_WHERE || node.op == OL_GATE || node.op == OL_EMBED || node.op == OL_PUT;
-  node.masked &= node.op != OL_STOP;
-  return append(g, node, (ol_cell){0});
+  node->stage = stage;
+  node->masked = masked && node->op != OL_STOP;
+  return keep_node(g, (ol_cell){0});
 }
 
 ol_id ol_add_op(ol_graph *g, int op, ol_dtype dtype, const ol_shape *shape, ol_id a, ol_id b,
@@ -233,7 +235,7 @@ ol_id ol_add_op(ol_graph *g, int op, ol_dtype dtype, const ol_shape *shape, ol_i
 }
 
 ol_id ol_typed_literal(ol_graph *g, ol_dtype dtype, ol_cell value) {
-  return append(g, (ol_node){.op = OL_LITERAL, .dtype = dtype, .attribute = value.bits}, value);
+  return add_leaf(g, (ol_node){.op = OL_LITERAL, .dtype = dtype, .attribute = value.bits}, value);
 }
 
 ol_id ol_literal(ol_graph *g, double value) {
@@ -241,15 +243,17 @@ ol_id ol_literal(ol_graph *g, double value) {
 }
 
 ol_id ol_number(ol_graph *g, ol_dtype dtype, ol_cell value) {
-  return append(g, (ol_node){.op = OL_NUMBER, .dtype = dtype}, value);
+  return add_leaf(g, (ol_node){.op = OL_NUMBER, .dtype = dtype}, value);
 }
 
 ol_id ol_capture_data(ol_graph *g, ol_dtype dtype, const ol_shape *shape, const void *address,
                       ol_holding holding) {
   ol_node node = {.op = OL_CAPTURE, .dtype = dtype, .pattern = ol_dense_pattern(g, shape)};
   ol_id fresh = g->node_count;
-  reserve(g, &g->holdings, g->holding_count + 1, sizeof holding);
-  ol_id id = append(g, node, (ol_cell){.address = address});
+  if (g->holding_count == g->holding_room &&
+      reserve(g, &g->holdings, g->holding_count + 1, sizeof holding))
+    g->holding_room = (int32_t)(ol_capacity(g->holdings) / sizeof holding);
+  ol_id id = add_leaf(g, node, (ol_cell){.address = address});
   if (id == fresh)
     g->holdings[g->holding_count++] = holding;
   else
@@ -288,5 +292,5 @@ ol_id ol_input(ol_graph *g, int position, ol_stage_of_node stage, ol_dtype dtype
                   .stage = stage,
                   .pattern = ol_dense_pattern(g, shape),
                   .attribute = position};
-  return append(g, node, (ol_cell){.address = address});
+  return add_leaf(g, node, (ol_cell){.address = address});
 }

@@ -79,7 +79,7 @@ typedef struct ol_graph {
   ol_piece *pieces;
   ol_holding *holdings; /* what captures keep alive */
   int32_t node_count, pattern_count, piece_count, holding_count;
-  int32_t node_room;
+  int32_t node_room, holding_room;
   ol_index node_index, pattern_index;
   bool fleeting;   /* it holds one operation at a time, so equal nodes are not worth merging */
   ol_origin here;  /* the origin of the nodes to come */
@@ -106,8 +106,21 @@ ol_id ol_refuse(ol_graph *g, const char *format, ...) __attribute__((format(prin
 int32_t ol_pattern_for(ol_graph *g, const ol_window *window);
 int32_t ol_dense_pattern(ol_graph *g, const ol_shape *shape);
 
+/* The steps of ol_add_node. They are apart so that the node is built in its place: one passed
+ * through memory is read back before its bytes have arrived, which stalls the processor. */
+bool ol_make_room_for_node(ol_graph *g);
+ol_id ol_keep_written_node(ol_graph *g);
+static inline bool ol_write_node(ol_graph *g, ol_node node) {
+  if (ol_failed(g) || (g->node_count == g->node_room && !ol_make_room_for_node(g)))
+    return false;
+  g->nodes[g->node_count] = node;
+  return true;
+}
+
 /* Adds a node whose stage and mask follow from its inputs, or finds its equal. */
-ol_id ol_add_node(ol_graph *g, ol_node node);
+static inline ol_id ol_add_node(ol_graph *g, ol_node node) {
+  return ol_write_node(g, node) ? ol_keep_written_node(g) : OL_NONE;
+}
 /* The common case: a dense result of up to two inputs. */
 ol_id ol_add_op(ol_graph *g, int op, ol_dtype dtype, const ol_shape *shape, ol_id a, ol_id b,
                 int64_t attribute);
