@@ -4,43 +4,40 @@
 
 #include <stdlib.h>
 
-enum { MOST_SPARES = 4096, LARGEST_HEADER = 64 };
+enum { SPARE_BYTES_OF_A_SIZE = 256 << 10, LARGEST_HEADER = 64 };
 
-static void *take_spare(olb_reclaimer *self) {
-  void **block = self->spare;
-  self->spare = *block;
-  self->spares_wanted++;
+static void *take_spare(olb_reclaimer *self, size_t bytes) {
+  void **block = self->spares[bytes].newest;
+  self->spares[bytes].newest = *block;
+  self->spares[bytes].room += bytes;
   return block;
 }
 
-/* A box fills the end of its block, after Lua's header. */
-static olb_tensor_box *box_in(char *block, size_t bytes) {
-  size_t header = bytes - OLB_TENSOR_BOX_BYTES;
-  if (header > LARGEST_HEADER || header % _Alignof(olb_tensor_box) != 0)
-    return NULL;
-  olb_tensor_box *box = (olb_tensor_box *)(block + header);
-  return box->seal == olb_seal_of(box) ? box : NULL;
-}
-
-/* Releases the tensor if the block is a box. True if it keeps the block for the next one. */
-static bool recycle(olb_reclaimer *self, void *block, size_t bytes) {
-  olb_tensor_box *box = box_in(block, bytes);
-  if (!box)
+static bool keep_spare(olb_reclaimer *self, void **block, size_t bytes) {
+  if (bytes > OLB_LARGEST_SPARE || self->spares[bytes].room < bytes)
     return false;
-  box->seal = 0;
-  ol_tensor_release(&box->tensor);
-  if (self->spares_wanted == 0)
-    return false;
-  self->spares_wanted--;
-  *(void **)block = self->spare;
-  self->spare = block;
-  self->spare_bytes = bytes;
+  *block = self->spares[bytes].newest;
+  self->spares[bytes].newest = block;
+  self->spares[bytes].room -= bytes;
   return true;
 }
 
+/* A box fills the end of its block, after Lua's header. */
+static void release_if_box(char *block, size_t bytes) {
+  size_t header = bytes - OLB_TENSOR_BOX_BYTES;
+  if (header > LARGEST_HEADER || header % _Alignof(olb_tensor_box) != 0)
+    return;
+  olb_tensor_box *box = (olb_tensor_box *)(block + header);
+  if (box->seal != olb_seal_of(box))
+    return;
+  box->seal = 0;
+  ol_tensor_release(&box->tensor);
+}
+
 static void *stop_reclaiming(olb_reclaimer *self, size_t interpreter_bytes) {
-  while (self->spare)
-    self->allocate(self->data, take_spare(self), self->spare_bytes, 0);
+  for (size_t bytes = 1; bytes <= OLB_LARGEST_SPARE; bytes++)
+    while (self->spares[bytes].newest)
+      self->allocate(self->data, take_spare(self, bytes), bytes, 0);
   self->allocate(self->data, self->interpreter, interpreter_bytes, 0);
   free(self);
   return NULL;
@@ -48,14 +45,14 @@ static void *stop_reclaiming(olb_reclaimer *self, size_t interpreter_bytes) {
 
 void *olb_reclaim(void *reclaimer, void *block, size_t old_bytes, size_t bytes) {
   olb_reclaimer *self = reclaimer;
-  if (!block) {
-    if (bytes == self->spare_bytes && self->spare)
-      return take_spare(self);
-  } else if (bytes == 0) {
-    if (recycle(self, block, old_bytes))
-      return NULL;
+  if (!block && bytes <= OLB_LARGEST_SPARE && self->spares[bytes].newest)
+    return take_spare(self, bytes);
+  if (block && bytes == 0) {
     if (block == self->interpreter)
       return stop_reclaiming(self, old_bytes);
+    release_if_box(block, old_bytes);
+    if (keep_spare(self, block, old_bytes))
+      return NULL;
   }
   return self->allocate(self->data, block, old_bytes, bytes);
 }
@@ -65,7 +62,10 @@ void *olb_start_reclaiming(lua_State *L, size_t bytes) {
   if (!self)
     return NULL;
   self->allocate = lua_getallocf(L, &self->data);
-  self->spares_wanted = ol_keep_spares() ? MOST_SPARES : 0;
+  /* Odd sizes are strings', and too many to keep; but a box has one too. */
+  for (size_t size = sizeof(void *); ol_keep_spares() && size <= OLB_LARGEST_SPARE; size++)
+    if (size % 8 == 0 || size % 8 == OLB_TENSOR_BOX_BYTES % 8)
+      self->spares[size].room = SPARE_BYTES_OF_A_SIZE;
   lua_rawgeti(L, LUA_REGISTRYINDEX, LUA_RIDX_MAINTHREAD);
   self->interpreter = lua_getextraspace(lua_tothread(L, -1));
   lua_pop(L, 1);

@@ -32,13 +32,18 @@ static inline ol_tensor *olb_test_tensor_box(lua_State *L, int index) {
              : NULL;
 }
 
+enum { OLB_LARGEST_SPARE = 256 };
+
 typedef struct {
   lua_Alloc allocate; /* the interpreter's own, which still does the work */
   void *data;
-  void *interpreter;  /* the last block that lua_close frees */
-  void *spare;        /* a list of freed boxes' blocks */
-  size_t spare_bytes; /* of each */
-  int spares_wanted;
+  void *interpreter; /* the last block that lua_close frees */
+  /* Freed blocks by their size: the collector frees in bursts, which malloc's caches cannot hold.
+   */
+  struct {
+    void *newest;
+    size_t room; /* in bytes */
+  } spares[OLB_LARGEST_SPARE + 1];
 } olb_reclaimer;
 
 /* Call it once for each interpreter, before its first box. Gives `bytes` of zeroed memory that

@@ -54,7 +54,8 @@ void ol_graph_reset(ol_graph *g) {
   }
   ol_index_clear(&g->pattern_index);
   g->node_count = g->pattern_count = 0;
-  if (!g->node_room && !(reserve(g, &g->patterns, 1, sizeof *g->patterns) && ol_make_room_for_node(g)))
+  if (!g->node_room &&
+      !(reserve(g, &g->patterns, 1, sizeof *g->patterns) && ol_make_room_for_node(g)))
     return;
   g->notes[0] = (ol_note){0};
   g->nodes[g->node_count++] = no_node;

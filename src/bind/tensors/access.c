@@ -126,16 +126,17 @@ static int l_item(lua_State *L) {
   return olb_push_part(L, t, &(ol_window){.offset = t->window.offset});
 }
 
-static void push_nested(lua_State *L, const ol_tensor *t, const ol_window *part) {
-  int64_t length = part->shape.dim[0];
+/* Pushes the part of `t` from `offset` on that its dimensions from `dim` span. */
+static void push_nested(lua_State *L, const ol_tensor *t, int dim, int64_t offset) {
+  int64_t length = t->window.shape.dim[dim];
   lua_createtable(L, (int)ol_min(length, INT32_MAX), 0);
-  ol_window row = *part;
-  ol_window_select(&row, 0, 0);
-  for (int64_t i = 1; i <= length; i++, row.offset += part->stride[0]) {
-    if (row.shape.rank == 0)
-      olb_push_part(L, t, &row);
+  for (int64_t i = 1; i <= length; i++, offset += t->window.stride[dim]) {
+    if (dim + 1 < t->window.shape.rank)
+      push_nested(L, t, dim + 1, offset);
+    else if (t->storage->traced)
+      olb_push_part(L, t, &(ol_window){.offset = offset});
     else
-      push_nested(L, t, &row);
+      olb_push_element(L, t->storage, offset);
     lua_rawseti(L, -2, i);
   }
 }
@@ -146,7 +147,7 @@ static int l_totable(lua_State *L) {
     return 1;
   const ol_tensor *t = olb_check_array(L, 1);
   luaL_checkstack(L, OL_MAX_RANK + LUA_MINSTACK, NULL);
-  push_nested(L, t, &t->window);
+  push_nested(L, t, 0, t->window.offset);
   return 1;
 }
 

@@ -1,16 +1,58 @@
 /* Elementwise functions and operators, for tensors and traced numbers alike. */
 #include "bind/tensors/methods.h"
-#include "graph/op.h"
+#include "graph/sweep.h"
 
 #include <ctype.h>
 
-static int apply(lua_State *L, ol_map_op op) {
+/* Calls the kernel at once, if the operands are numbers and small plain dense tensors of one shape
+ * and real type. A graph would make the same call, and take as long again to get there. */
+static bool apply_directly(lua_State *L, ol_map_op op) {
+  int arity = ol_map_arity(op);
+  const ol_tensor *tensors[3], *model = NULL;
+  for (int i = 0; i < arity; i++) {
+    const ol_tensor *t = tensors[i] = olb_test_tensor(L, i + 1);
+    if (t ? t->storage->traced || !ol_window_is_dense(&t->window)
+          : lua_type(L, i + 1) != LUA_TNUMBER)
+      return false;
+    if (t && model &&
+        (ol_tensor_dtype(t) != ol_tensor_dtype(model) ||
+         !ol_shape_equal(ol_tensor_shape(t), ol_tensor_shape(model))))
+      return false;
+    model = model ? model : t;
+  }
+  if (!model || (op == OL_WHERE && !tensors[0])) /* float32 could round the condition to 0 */
+    return false;
+  ol_dtype dtype = ol_tensor_dtype(model);
+  int64_t size = ol_tensor_size(model);
+  if (dtype == OL_INT64 || size > OL_TILE || ol_tensor_shape(model)->rank == 0)
+    return false;
+  void *out = ol_tensor_data(olb_new_tensor(L, dtype, ol_tensor_shape(model)));
+  ol_cell numbers[3];
+  const void *in[3] = {0};
+  unsigned uniform = 0;
+  for (int i = 0; i < arity; i++) {
+    in[i] = tensors[i] ? ol_tensor_data(tensors[i]) : &numbers[i];
+    uniform |= (unsigned)!tensors[i] << i;
+    if (!tensors[i] && dtype == OL_FLOAT32)
+      numbers[i].single = (float)lua_tonumber(L, i + 1);
+    else if (!tensors[i])
+      numbers[i].real = lua_tonumber(L, i + 1);
+  }
+  ol_map_kernels(dtype)->map[op](size, out, in[0], in[1], in[2], uniform);
+  return true;
+}
+
+static int apply_in_graph(lua_State *L, ol_map_op op) {
   int arity = ol_map_arity(op);
   olb_expression e = olb_begin(L, 1, arity);
   ol_id in[3] = {0};
   for (int i = 0; i < arity; i++)
     in[i] = olb_operand(&e, i + 1);
   return olb_finish(&e, ol_map(e.g, op, in[0], in[1], in[2]));
+}
+
+static int apply(lua_State *L, ol_map_op op) {
+  return apply_directly(L, op) ? 1 : apply_in_graph(L, op);
 }
 
 /* Its upvalue is the operation. */
@@ -63,8 +105,10 @@ static void check_operands(lua_State *L, const char *symbol) {
 }
 
 static int operate(lua_State *L, ol_map_op op) {
+  if (apply_directly(L, op))
+    return 1;
   check_operands(L, ol_op_name((int)op));
-  return apply(L, op);
+  return apply_in_graph(L, op);
 }
 
 static int l_add(lua_State *L) { return operate(L, OL_ADD); }

@@ -41,6 +41,28 @@ static int l_transpose(lua_State *L) {
   return 1;
 }
 
+/* A copy of argument 1 in `dtype`, or in its own type if that is negative. */
+static int copy_as(lua_State *L, int dtype) {
+  const ol_tensor *t = olb_test_tensor(L, 1);
+  if (t && !t->storage->traced) {
+    ol_error err;
+    ol_dtype wanted = dtype < 0 ? ol_tensor_dtype(t) : (ol_dtype)dtype;
+    olb_check(L, ol_tensor_copy(t, wanted, olb_push_tensor(L), &err), &err);
+    return 1;
+  }
+  olb_expression e = olb_begin(L, 1, 1);
+  ol_id x = olb_operand(&e, 1);
+  return olb_finish(&e, dtype < 0 ? x : ol_cast(e.g, x, (ol_dtype)dtype));
+}
+
+static int l_copy(lua_State *L) { return copy_as(L, -1); }
+
+static int l_astype(lua_State *L) {
+  if (lua_isnoneornil(L, 2))
+    olb_type_error(L, 2, "a dtype such as \"float32\"");
+  return copy_as(L, (int)olb_opt_dtype(L, 2, OL_FLOAT64));
+}
+
 /* One length may be -1, for whatever makes the size right. */
 static ol_shape check_new_shape(lua_State *L, int index, const ol_shape *old) {
   if (lua_gettop(L) > index)
@@ -64,31 +86,15 @@ static ol_shape check_new_shape(lua_State *L, int index, const ol_shape *old) {
 static int l_reshape(lua_State *L) {
   const ol_tensor *t = olb_is_scalar(L, 1) ? olb_check_any_tensor(L, 1) : olb_check_array(L, 1);
   ol_shape shape = check_new_shape(L, 2, ol_tensor_shape(t));
-  if (ol_window_is_dense(&t->window)) {
-    ol_window window = ol_window_dense(&shape, t->window.offset);
-    return olb_push_part(L, t, &window);
+  if (!ol_window_is_dense(&t->window)) {
+    lua_settop(L, 1);
+    copy_as(L, -1);
+    t = olb_test_tensor(L, -1);
   }
-  olb_expression e = olb_begin(L, 1, 1);
-  return olb_finish(&e, ol_reshape(e.g, olb_operand(&e, 1), &shape));
-}
-
-static int l_copy(lua_State *L) {
-  const ol_tensor *t = olb_test_tensor(L, 1);
-  if (t && !t->storage->traced) {
-    ol_error err;
-    olb_check(L, ol_tensor_copy(t, ol_tensor_dtype(t), olb_push_tensor(L), &err), &err);
-    return 1;
-  }
-  olb_expression e = olb_begin(L, 1, 1);
-  return olb_finish(&e, olb_operand(&e, 1));
-}
-
-static int l_astype(lua_State *L) {
-  if (lua_isnoneornil(L, 2))
-    olb_type_error(L, 2, "a dtype such as \"float32\"");
-  ol_dtype dtype = olb_opt_dtype(L, 2, OL_FLOAT64);
-  olb_expression e = olb_begin(L, 1, 1);
-  return olb_finish(&e, ol_cast(e.g, olb_operand(&e, 1), dtype));
+  if (shape.rank == 0)
+    return olb_push_part(L, t, &(ol_window){.offset = t->window.offset});
+  ol_window_set_dense(olb_push_view(L, t), &shape, t->window.offset);
+  return 1;
 }
 
 static int l_take(lua_State *L) {
