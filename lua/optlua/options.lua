@@ -57,7 +57,7 @@ return function(caller, given, described)
     end
     local expected = mismatch(described[key][1], value)
     if expected then
-      local got = math.type(value) and value or type(value)
+      local got = type(value) == "number" and value or type(value)
       internal.fail(("%s: option '%s' must be %s, got %s"):format(caller, key, expected, got))
     end
     options[key] = value

@@ -15,7 +15,7 @@ typedef struct {
   size_t collect_at;         /* the core's bytes at which the next full collection is due */
   int tensor_metatable;      /* its reference in the registry */
   struct olb_tracer *tracer; /* the recording in progress, if any */
-  struct olb_engine *engine; /* see trace/tracer.h */
+  struct olb_engine *engine; /* see tracer.h */
 } olb_context;
 
 olb_context *olb_registered_context(lua_State *L);

@@ -1,6 +1,6 @@
 /* Finds the structure of a point. A layout's user value lists each entry's key. */
 #include "bind/point.h"
-#include "bind/trace/tracer.h"
+#include "bind/tracer.h"
 
 #include <stdlib.h>
 #include <string.h>

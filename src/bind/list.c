@@ -1,6 +1,6 @@
 /* Nested Lua lists as tensors. */
-#include "bind/tensors/assign.h"
-#include "bind/trace/tracer.h"
+#include "bind/assign.h"
+#include "bind/tracer.h"
 
 #include <inttypes.h>
 

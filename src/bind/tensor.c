@@ -2,7 +2,7 @@
 
 #include "bind/module.h"
 #include "bind/options.h"
-#include "bind/trace/tracer.h"
+#include "bind/tracer.h"
 
 #include <string.h>
 

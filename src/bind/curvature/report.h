@@ -1,10 +1,9 @@
 /* What the curvature bindings share: their arguments, and the tables that they return. */
 #pragma once
 
+#include "bind/interrupt.h"
 #include "bind/options.h"
 #include "bind/problem.h"
-#include "bind/solve/solver.h"
-#include "core/interrupt.h"
 #include "curvature/site.h"
 
 /* The arguments (problem, x, options). */
@@ -20,13 +19,6 @@ olb_subject olb_check_subject(lua_State *L, const ol_option *options, void *valu
 
 /* Pushes the site of a subject. Raises if the value or the gradient is not finite there. */
 ol_site *olb_push_site(lua_State *L, const olb_subject *subject);
-
-/* Makes a call that may run long in C, so that Ctrl-C stops it, and raises its failure. */
-#define OLB_CHECK_LONG(L, call, err)                                                               \
-  do {                                                                                             \
-    bool watching = ol_interrupt_watch(false);                                                     \
-    olb_check_watched(L, watching, call, err);                                                     \
-  } while (0)
 
 /* These set a field of the table on top of the stack. NaN and -1 mean "not known", and set none. */
 void olb_report_number(lua_State *L, const char *name, double value);

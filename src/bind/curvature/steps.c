@@ -1,7 +1,7 @@
 /* ol.trust_region_step and ol.cubic_step. */
 #include "bind/curvature/report.h"
-#include "bind/data/sparse.h"
 #include "bind/module.h"
+#include "bind/tensors/sparse.h"
 #include "kernels/vector.h"
 #include "linalg/dense.h"
 #include "linalg/subproblem.h"

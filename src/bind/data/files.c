@@ -1,9 +1,9 @@
 /* ol.load, ol.save and ol.load_libsvm. */
 #include "bind/data/path.h"
-#include "bind/data/sparse.h"
 #include "bind/module.h"
 #include "bind/options.h"
 #include "bind/tensor.h"
+#include "bind/tensors/sparse.h"
 #include "io/csv.h"
 #include "io/formats.h"
 #include "io/libsvm.h"

@@ -1,11 +1,11 @@
 /* What Lua cannot see of a value: for sending it to another process, and for telling whether it is
  * the same as in an earlier one. */
 #include "bind/data/rng.h"
-#include "bind/data/sparse.h"
 #include "bind/module.h"
 #include "bind/problems/prox_value.h"
 #include "bind/solve/schedule.h"
 #include "bind/sums/dataset.h"
+#include "bind/tensors/sparse.h"
 #include "bind/trace/snapshot.h"
 #include "bind/trace/usage.h"
 

@@ -2,10 +2,10 @@
 #include "games/matrix_game.h"
 
 #include "bind/curvature/report.h"
-#include "bind/data/sparse.h"
+#include "bind/interrupt.h"
 #include "bind/module.h"
 #include "bind/solve/solver.h"
-#include "core/interrupt.h"
+#include "bind/tensors/sparse.h"
 
 #include <inttypes.h>
 
@@ -38,8 +38,7 @@ static int l_matrix_game(lua_State *L) {
   ol_equilibrium found = {.x = add_strategy(L, "x", payoff.rows)};
   found.y = add_strategy(L, "y", payoff.columns);
   ol_error err;
-  bool watching = ol_interrupt_watch(false);
-  olb_check_watched(L, watching, ol_solve_matrix_game(&payoff, &options, &found, &err), &err);
+  OLB_CHECK_LONG(L, ol_solve_matrix_game(&payoff, &options, &found, &err), &err);
 
   double gap = fmax(found.upper - found.lower, 0);
   const char *status = ol_outcome_names[found.converged                        ? OL_CONVERGED

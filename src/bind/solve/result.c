@@ -1,8 +1,8 @@
 /* A run's result as a Lua table. */
 #include "bind/curvature/classification.h"
+#include "bind/interrupt.h"
 #include "bind/solve/solver.h"
 #include "bind/sums/stream.h"
-#include "core/interrupt.h"
 
 void olb_push_library(lua_State *L, const char *module, const char *member) {
   luaL_getsubtable(L, LUA_REGISTRYINDEX, LUA_LOADED_TABLE);

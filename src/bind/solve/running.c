@@ -1,8 +1,8 @@
 /* What goes on around the driver's loop: callbacks, metrics, Ctrl-C, periodic checkpoints and the
  * progress bar. */
+#include "bind/interrupt.h"
 #include "bind/solve/solver.h"
 #include "core/clock.h"
-#include "core/interrupt.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -106,22 +106,6 @@ ol_status olb_pulse(ol_driver *driver, ol_error *err) {
   }
   return solver->checkpoint && seconds >= solver->next_save ? save_periodically(solver, err)
                                                             : OL_OK;
-}
-
-static int do_nothing(lua_State *L) {
-  (void)L;
-  return 0;
-}
-
-void olb_check_watched(lua_State *L, bool watching, ol_status status, const ol_error *err) {
-  if (watching)
-    ol_interrupt_unwatch();
-  if (status == OL_INTERRUPTED) {
-    /* A Lua host has set a hook by now, which raises its usual error on this call. */
-    lua_pushcfunction(L, do_nothing);
-    lua_call(L, 0, 0);
-  }
-  olb_check(L, status, err);
 }
 
 void olb_run_solver(lua_State *L, olb_solver *solver, int64_t steps) {

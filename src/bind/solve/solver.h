@@ -32,8 +32,6 @@ void olb_keep(lua_State *L, const olb_solver *solver, const char *name);
 
 /* Runs for some steps, with Ctrl-C, checkpoints and the progress bar. */
 void olb_run_solver(lua_State *L, olb_solver *solver, int64_t steps);
-/* Ends the watch for Ctrl-C, if ol_interrupt_watch began one, and raises a failure. */
-void olb_check_watched(lua_State *L, bool watching, ol_status status, const ol_error *err);
 void olb_push_result(lua_State *L, olb_solver *solver);
 
 /* The driver's requests. */

@@ -1,9 +1,9 @@
 #include "bind/sums/dataset.h"
 
-#include "bind/data/sparse.h"
 #include "bind/module.h"
 #include "bind/options.h"
 #include "bind/problem.h"
+#include "bind/tensors/sparse.h"
 
 #include <inttypes.h>
 

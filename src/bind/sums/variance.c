@@ -1,7 +1,7 @@
 /* ol.gradient_variance. */
+#include "bind/interrupt.h"
 #include "bind/module.h"
 #include "bind/sums/stream.h"
-#include "core/interrupt.h"
 #include "kernels/vector.h"
 #include "problem/linear_model.h"
 
@@ -60,10 +60,10 @@ static int l_gradient_variance(lua_State *L) {
   ol_error err;
   olb_check(L, ol_pool_check(pool, &err), &err);
   olb_read_point(L, layout, X, "x", OL_FLOAT64, x);
-  olb_check(L,
-            sparse ? variance_by_slopes(model, x, mean, room, &variance, &err)
-                   : variance_by_rows(problem, x, mean, room, &variance, &err),
-            &err);
+  OLB_CHECK_LONG(L,
+                 sparse ? variance_by_slopes(model, x, mean, room, &variance, &err)
+                        : variance_by_rows(problem, x, mean, room, &variance, &err),
+                 &err);
   lua_pushnumber(L, variance);
   return 1;
 }

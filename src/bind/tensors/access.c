@@ -1,7 +1,7 @@
 /* Reading and writing a tensor's elements, and asking what it is. */
-#include "bind/data/sparse.h"
-#include "bind/tensors/assign.h"
+#include "bind/assign.h"
 #include "bind/tensors/methods.h"
+#include "bind/tensors/sparse.h"
 
 #include <inttypes.h>
 

@@ -1,5 +1,5 @@
 /* New tensors. */
-#include "bind/tensors/assign.h"
+#include "bind/assign.h"
 #include "bind/tensors/methods.h"
 
 /* Returns the new tensor on top of the stack, or a number if its rank is 0. */

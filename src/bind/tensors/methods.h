@@ -1,8 +1,8 @@
 /* Each tensor operation is both ol.name(t, ...) and t:name(...). */
 #pragma once
 
+#include "bind/expression.h"
 #include "bind/module.h"
-#include "bind/trace/expression.h"
 
 /* These take the module from the top of the stack, and mark what they add as pure. */
 

@@ -1,6 +1,6 @@
 /* Matrix products, and the part of ol.linalg that has derivatives. */
-#include "bind/data/sparse.h"
 #include "bind/tensors/methods.h"
+#include "bind/tensors/sparse.h"
 
 static int of_two(lua_State *L, ol_id (*build)(ol_graph *g, ol_id a, ol_id b)) {
   olb_expression e = olb_begin(L, 1, 2);

@@ -1,7 +1,7 @@
 /* Operations along a dimension, or over all elements. */
-#include "bind/data/sparse.h"
 #include "bind/options.h"
 #include "bind/tensors/methods.h"
+#include "bind/tensors/sparse.h"
 
 typedef enum {
   SUM,

@@ -1,6 +1,6 @@
 /* Views, copies and rearrangements. */
-#include "bind/data/sparse.h"
 #include "bind/tensors/methods.h"
+#include "bind/tensors/sparse.h"
 
 #include <inttypes.h>
 

@@ -2,7 +2,7 @@
  * effect, and those of Lua's library are made to treat a traced number as a number. */
 #pragma once
 
-#include "bind/trace/tracer.h"
+#include "bind/tracer.h"
 
 #define OLB_BLACK_BOX_ADVICE                                                                       \
   "for a function that needs plain numbers, use ol.problem{value = f, grad = \"finite\"}"

@@ -1,6 +1,6 @@
 /* Finds out whether tracing has changed what a function computes, by calling it on plain numbers as
  * well. */
-#include "bind/data/sparse.h"
+#include "bind/tensors/sparse.h"
 #include "bind/trace/function.h"
 
 #include <math.h>

@@ -1,8 +1,8 @@
 /* Between points and flat vectors, where either may be traced. */
 #pragma once
 
+#include "bind/expression.h"
 #include "bind/point.h"
-#include "bind/trace/expression.h"
 
 /* The point at `index` as one vector of `dtype`. `e` comes from olb_begin_traced. */
 ol_id olb_flatten_node(olb_expression *e, const olb_layout *layout, int index, const char *what,

@@ -1,6 +1,6 @@
 #include "bind/trace/operands.h"
 
-#include "bind/trace/expression.h"
+#include "bind/expression.h"
 #include "bind/trace/usage.h"
 
 void olb_inspect_equality(lua_State *L, olb_tracer *tracer) {

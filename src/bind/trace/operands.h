@@ -3,7 +3,7 @@
 #pragma once
 
 #include "bind/trace/instruction.h"
-#include "bind/trace/tracer.h"
+#include "bind/tracer.h"
 
 static inline bool olb_is_watched(olb_instruction i) {
   return i.op == OLB_GETTABLE || i.op == OLB_SETTABLE || olb_is_equality(i);

@@ -1,6 +1,6 @@
 /* Makes one recording: calls the function on traced values, and finds out whether it has effects.
  */
-#include "bind/data/sparse.h"
+#include "bind/tensors/sparse.h"
 #include "bind/trace/function.h"
 #include "bind/trace/instruction.h"
 #include "bind/trace/watch.h"

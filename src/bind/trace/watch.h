@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "bind/trace/tracer.h"
+#include "bind/tracer.h"
 
 /* The user's own hook goes on running, and is put back afterwards. */
 void olb_start_watching(lua_State *L, olb_tracer *tracer);

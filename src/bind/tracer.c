@@ -1,4 +1,4 @@
-#include "bind/trace/tracer.h"
+#include "bind/tracer.h"
 
 #include "bind/module.h"
 #include "graph/build.h"

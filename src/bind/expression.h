@@ -3,7 +3,7 @@
  * and finish, create no Lua values: a finalizer could run an operation of its own. */
 #pragma once
 
-#include "bind/trace/tracer.h"
+#include "bind/tracer.h"
 #include "graph/build.h"
 
 typedef struct {

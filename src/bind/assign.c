@@ -1,6 +1,6 @@
-#include "bind/tensors/assign.h"
+#include "bind/assign.h"
 
-#include "bind/trace/expression.h"
+#include "bind/expression.h"
 
 static void assign_traced(lua_State *L, const ol_tensor *to, int index) {
   if (to->storage->traced)

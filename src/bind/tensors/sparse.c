@@ -1,4 +1,4 @@
-#include "bind/data/sparse.h"
+#include "bind/tensors/sparse.h"
 
 #include "bind/options.h"
 #include "bind/tensors/methods.h"

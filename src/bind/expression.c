@@ -1,4 +1,4 @@
-#include "bind/trace/expression.h"
+#include "bind/expression.h"
 
 #include "graph/evaluate.h"
 
