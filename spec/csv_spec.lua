@@ -166,6 +166,12 @@ describe("ol.load_csv", function()
     end
   end)
 
+  it("numbers a target by another file's classes", function()
+    local options = { target = "y", classes = { "a", "b", "c" } }
+    assert.same({ 3, 1 }, select(2, load("x,y\n1,c\n2,a\n", options)):totable())
+    refuses("x,y\n1,d\n", "label 'd' is not among the classes", options)
+  end)
+
   it("keeps identifiers past 2^53 apart", function()
     local _, _, info = load("id\n9007199254740993\n9007199254740992\n", { one_hot = "id" })
     assert.same({ "id=9007199254740992", "id=9007199254740993" }, info.names)

@@ -118,7 +118,8 @@ describe("a store", function()
     local bytes = support.read(package.searchpath("lfs", package.cpath))
     local source = [[
       local here = package.loadlib("./lfs.so", "luaopen_lfs")().currentdir
-      ol.compare(function(x) return x ^ 2 + #here() end, 1, { "gd" }, { max_iter = 1, store = "." })]]
+      local function f(x) return x ^ 2 + #here() end
+      ol.compare(f, 1, { "gd" }, { max_iter = 1, store = "." })]]
     for _, version in ipairs { "a", "a", "b" } do
       support.write(place .. "/lfs.so", bytes .. version)
       assert.equal("", support.run({ "-e", source }, { folder = place }).stderr)

@@ -198,6 +198,26 @@ local function encode(labels)
   return codes, classes
 end
 
+---Codes the target by the option `classes`, so that another file's classes keep their numbers.
+---@param labels any[]
+---@return number[] codes
+---@return any[] classes
+function Table:encode_as_given(labels)
+  local classes, code_of, codes = self.options.classes or {}, {}, {}
+  if type(classes) ~= "table" then
+    self:fail "classes must be a list, such as another file's info.classes"
+  end
+  for code, class in ipairs(classes) do
+    code_of[class == class and class] = code
+  end
+  for row, label in ipairs(labels) do
+    codes[row] = not label and NAN
+      or code_of[label]
+      or self:fail("the target's label '%s' is not among the classes", listing { label })
+  end
+  return codes, classes
+end
+
 ---@param codes number[]
 ---@param count integer
 ---@param name string
@@ -257,7 +277,7 @@ function Table:read(chosen, roles, target)
     table.insert(roles[position] == "number" and numbers or texts, position)
     labelled[#labelled + 1] = roles[position] == "one_hot" and position or nil
   end
-  if target and roles[target] == "number" then
+  if target and roles[target] == "number" and not self.options.classes then
     targets[1] = target
   elseif target then
     table.insert(texts, target)
@@ -320,6 +340,7 @@ end
 
 ---@class optlua.CsvOptions
 ---@field target? string|integer The column that becomes `b`, by name or position (-1 is the last). Default: none.
+---@field classes? (string|number)[] The target's labels in the order of their numbers, such as another file's `info.classes`. Default: this file's, sorted.
 ---@field columns? (string|integer)[] The columns to use, in this order. Default: all but the target.
 ---@field one_hot? boolean|(string|integer)[] Columns that become one column of 0 and 1 for each value; true means every text column. Default: none.
 ---@field text? (string|integer)[] Columns that go to `info.text` whatever they hold. Default: those that hold text, with a notice.
@@ -363,7 +384,11 @@ function M.load_csv(path, options)
   local info = { names = {}, text = {}, dropped = dropped, notice = file:notice(chosen, roles) }
   local A, b = file:assemble(chosen, roles, values, info), nil
   if target and values.cells[target] then
-    local codes, classes = encode(values.cells[target])
+    local labels = values.cells[target]
+    local codes, classes = encode(labels)
+    if options.classes then
+      codes, classes = file:encode_as_given(labels)
+    end
     b, info.classes = core.tensor(codes), classes
   elseif target then
     b = values.targets:reshape(#A)

@@ -44,9 +44,12 @@ local JOINER = "\u{2060}"
 ---@param label any
 ---@return string
 function M.quote(label)
-  local escaped = values.printable(label):gsub("[&\\]%f[#U]", "%0" .. JOINER):gsub(".", function(byte)
-    return ("\\%03o"):format(byte:byte())
-  end)
+  local escaped = values
+    .printable(label)
+    :gsub("[&\\]%f[#U]", "%0" .. JOINER)
+    :gsub(".", function(byte)
+      return ("\\%03o"):format(byte:byte())
+    end)
   return '"' .. escaped .. '"'
 end
 

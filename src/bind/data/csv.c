@@ -86,6 +86,7 @@ static ol_csv_hints read_hints(lua_State *L, table *t) {
       OL_OTHER("separator"),
       OL_OTHER("missing_values"),
       OL_OTHER("target"),
+      OL_OTHER("classes"),
       OL_OTHER("columns"),
       OL_OTHER("one_hot"),
       OL_OTHER("text"),

@@ -173,6 +173,8 @@ static int l_tensor_from_bytes(lua_State *L) {
   ol_dtype dtype = olb_opt_dtype(L, 2, OL_FLOAT64);
   size_t size;
   const char *bytes = luaL_checklstring(L, 3, &size);
+  ol_error err;
+  olb_check(L, ol_shape_check(&shape, &err), &err);
   luaL_argcheck(L, size == (size_t)ol_shape_size(&shape) * ol_dtype_size(dtype), 3, "wrong size");
   memcpy(ol_tensor_data(olb_new_tensor(L, dtype, &shape)), bytes, size);
   return 1;
