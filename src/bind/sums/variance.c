@@ -56,7 +56,7 @@ static int l_gradient_variance(lua_State *L) {
   ol_pool *pool = olb_push_pool(L);
   double *x = ol_pool_doubles(pool, layout->size), *mean = ol_pool_doubles(pool, layout->size);
   double *room = ol_pool_doubles(pool, sparse ? problem->rows * model->design.width : layout->size);
-  double variance;
+  double variance = NAN;
   ol_error err;
   olb_check(L, ol_pool_check(pool, &err), &err);
   olb_read_point(L, layout, X, "x", OL_FLOAT64, x);
