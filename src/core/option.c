@@ -6,23 +6,17 @@
 #include <string.h>
 
 void ol_option_store(const ol_option *option, void *values, double value) {
+  if (option->kind == OL_OPTION_OTHER) /* `values` may be NULL then */
+    return;
   void *field = (char *)values + option->offset;
-  switch (option->kind) {
-  case OL_OPTION_REAL:
+  if (option->kind == OL_OPTION_REAL)
     *(double *)field = value;
-    break;
-  case OL_OPTION_INTEGER:
+  else if (option->kind == OL_OPTION_INTEGER)
     *(int64_t *)field = value >= 0x1p63 ? INT64_MAX : (int64_t)value;
-    break;
-  case OL_OPTION_BOOLEAN:
+  else if (option->kind == OL_OPTION_BOOLEAN)
     *(bool *)field = value != 0;
-    break;
-  case OL_OPTION_CHOICE:
+  else
     *(int *)field = (int)value;
-    break;
-  case OL_OPTION_OTHER:
-    break;
-  }
 }
 
 void ol_options_reset(const ol_option *options, void *values) {

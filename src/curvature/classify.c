@@ -86,6 +86,21 @@ static ol_status judge_null_space(ol_site *site, const ol_survey *survey, ol_cla
   return OL_OK;
 }
 
+/* `*sloped` says whether that has settled it. A way down that crosses a bound proves nothing. */
+static ol_status judge_slopes(ol_site *site, const ol_survey *survey, ol_classification *out,
+                              bool *sloped, ol_error *err) {
+  double *downhill;
+  OL_TRY(ol_find_hidden_slope(site, survey, &downhill, err));
+  if (downhill)
+    OL_TRY(set_direction(site, downhill, 1, out, err));
+  *sloped = downhill && is_feasible(site, out->direction, 1);
+  if (*sloped)
+    out->kind = OL_POINT_NONSTATIONARY;
+  else
+    out->direction = NULL;
+  return OL_OK;
+}
+
 static ol_status judge(ol_site *site, const ol_classify_options *options, ol_classification *out,
                        ol_error *err) {
   out->grad_norm = site->grad_norm;
@@ -97,7 +112,7 @@ static ol_status judge(ol_site *site, const ol_classify_options *options, ol_cla
   out->free_count = site->size;
   /* If nothing better is learned, a gradient counts unless the options excuse it. */
   ol_survey survey = {0};
-  ol_stationarity_is_given(site, options, &survey.stationary);
+  bool given = ol_stationarity_is_given(site, options, &survey.stationary), sloped = false;
   if (site->size == 0)
     out->index = out->nullity = 0;
   else if (site->size > OL_DENSE_LIMIT || options->matrix_free)
@@ -109,6 +124,10 @@ static ol_status judge(ol_site *site, const ol_classify_options *options, ol_cla
     out->kind = OL_POINT_NONSTATIONARY;
     return set_direction(site, site->g, -1, out, err);
   }
+  if (!given || options->doubts_slopes)
+    OL_TRY(judge_slopes(site, &survey, out, &sloped, err));
+  if (sloped)
+    return OL_OK;
   if (!survey.flat && !(survey.falls && survey.rises) && ol_site_is_kink(site, survey.norm))
     out->note = "the gradient jumps here, so second derivatives do not decide";
   if (survey.falls)

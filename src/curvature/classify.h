@@ -19,7 +19,8 @@ extern const char *const ol_point_kind_names[];
 typedef struct {
   double tol;   /* x is stationary if |g| <= tol; NAN: judged by the scales of the problem */
   double delta; /* eigenvalues within it count as zero; NAN: from rounding and the gradient left */
-  bool stationary; /* the caller has found x stationary, whatever `tol` says */
+  bool stationary;    /* the caller has found x stationary, whatever `tol` says */
+  bool doubts_slopes; /* but only as far as rounding lets it tell, so values may prove otherwise */
   /* Past OL_DENSE_LIMIT unknowns, or with `matrix_free`, only Hessian-vector products are used: at
    * most `max_products` (0 for a generous default). If they run out, the kind is degenerate. */
   bool matrix_free;

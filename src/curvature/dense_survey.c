@@ -7,8 +7,6 @@
 #include <float.h>
 
 enum { WORTH_A_SHORTCUT = 48, SUSPICIOUS_PROBES = 3 };
-/* A mode whose Newton step reaches further than this is far from stationary. */
-static const double NEAR = 1e-3;
 
 typedef struct {
   ol_site *site;
@@ -105,14 +103,14 @@ static bool resolve_gradient(study *s) {
   for (int64_t i = 0; i < n; i++) {
     double slope = ol_dot(n, s->form.vectors + i * n, s->product);
     s->moves[i] = is_flat(s, i) ? 0 : -slope / s->form.values[i];
-    if (!is_flat(s, i) && fabs(s->moves[i]) * ol_site_reach(site, mode_of(s, i)) <= NEAR)
+    if (!is_flat(s, i) && fabs(s->moves[i]) * ol_site_reach(site, mode_of(s, i)) <= OL_NEAR)
       near = fmax(near, fabs(slope));
     else if (fabs(slope) <= rounding + 4 * noise_along(s, i))
       s->moves[i] = 0;
     else
       far = fmax(far, fabs(slope));
   }
-  return far <= fmax(NEAR * near, 8 * s->floor * size);
+  return far <= fmax(OL_NEAR * near, 8 * s->floor * size);
 }
 
 static void sum_firm_moves(study *s) {
@@ -142,7 +140,7 @@ static ol_status plan_probe(study *s, ol_error *err) {
     if (is_flat(s, i))
       continue;
     double move = s->moves[i] + copysign(noise_along(s, i) / s->form.values[i], s->moves[i]);
-    bool is_long = fabs(move) * ol_site_reach(s->site, s->mode) > NEAR;
+    bool is_long = fabs(move) * ol_site_reach(s->site, s->mode) > OL_NEAR;
     if (is_long)
       OL_TRY(test_own_move(s, i, move, err));
     if (is_long && (is_flat(s, i) || fabs(move) > 2 * fabs(s->moves[i])))
@@ -221,6 +219,24 @@ static ol_status measure_doubts(study *s, ol_error *err) {
   return OL_OK;
 }
 
+static ol_status note_open_slopes(study *s, ol_survey *survey, ol_error *err) {
+  if (!s->form.vectors) { /* `step` is Newton's */
+    survey->far_step = ol_site_reach(s->site, s->step) > OL_NEAR ? s->step : NULL;
+    return OL_OK;
+  }
+  double *far = ol_pool_doubles(&s->site->memory, s->n);
+  double *blind = ol_pool_doubles(&s->site->memory, s->n);
+  OL_TRY(ol_pool_check(&s->site->memory, err));
+  for (int64_t i = 0; i < s->n; i++) {
+    double slope = ol_dot(s->n, mode_of(s, i), s->site->g), value = fabs(s->form.values[i]);
+    if (value <= s->floor)
+      ol_axpy(s->n, slope, s->mode, survey->blind = blind);
+    else if (fabs(slope) * ol_site_reach(s->site, s->mode) > OL_NEAR * value)
+      ol_axpy(s->n, slope / value, s->mode, survey->far_step = far);
+  }
+  return OL_OK;
+}
+
 static ol_status examine(study *s, const ol_classify_options *options, ol_survey *survey,
                          ol_error *err) {
   bool given = ol_stationarity_is_given(s->site, options, &survey->stationary), plain = false;
@@ -241,7 +257,7 @@ static ol_status examine(study *s, const ol_classify_options *options, ol_survey
     survey->stationary = ol_step_is_negligible(s->site, s->step, s->form.units, singular);
   if (!survey->stationary)
     ol_fill(s->n, s->floor, s->doubts);
-  return OL_OK;
+  return note_open_slopes(s, survey, err);
 }
 
 /* The caller's delta speaks of the Hessian's own eigenvalues. */

@@ -121,12 +121,10 @@ ol_status ol_find_ascent(ol_site *site, const ol_survey *survey, bool *found, ol
     start_at(&t, start);
     double unit = 1 / ol_site_reach(site, t.u), slope = ol_dot(site->size, site->g, t.u);
     for (int probe = 0; probe < 2 * OL_COUNT(reaches) && !*found; probe++) {
-      double distance = (probe % 2 ? -unit : unit) * reaches[probe / 2], value;
-      ol_combine(site->size, 1, site->x, distance, t.u, t.point);
-      OL_TRY(ol_value(site->problem, t.point, &value, err));
+      double distance = (probe % 2 ? -unit : unit) * reaches[probe / 2], rise;
+      OL_TRY(ol_site_rise(site, distance, t.u, t.point, &rise, err));
       double doubt = ol_max_abs(survey->flat_count, survey->flat_doubts) * distance * distance;
-      *found = value - site->value >
-               fabs(slope * distance) + doubt + 16 * site->epsilon * fabs(site->value);
+      *found = rise > fabs(slope * distance) + doubt + 16 * site->epsilon * fabs(site->value);
     }
   }
   return OL_OK;

@@ -8,7 +8,7 @@
 #include <float.h>
 
 enum { STEP_PRODUCTS = 24 };
-static const double NEAR = 1e-3, ROUGH = 1e-2, FINE = 1e-7;
+static const double ROUGH = 1e-2, FINE = 1e-7;
 
 /* What is known of the lowest eigenvalue of H or of -H. */
 typedef struct {
@@ -75,7 +75,7 @@ static ol_status estimate_step(study *s, const end *low, double *move, ol_error 
   *move = fabs(slope) <= rounding + 4 * blur ? 0 : -slope / copysign(curvature, low->value);
   *move = fmax(-longest, fmin(*move, longest));
   /* The vector is inexact, and so picks up a little of the other slopes. */
-  if (fabs(*move) > NEAR * longest && fabs(slope) <= NEAR * site->grad_norm)
+  if (fabs(*move) > OL_NEAR * longest && fabs(slope) <= OL_NEAR * site->grad_norm)
     *move = 0;
   s->slack = fabs(low->value) <= low->noise
                  ? 0
@@ -132,7 +132,7 @@ static ol_status judge_lowest(study *s, const end *low, ol_survey *survey, doubl
   bool rest_is_short = ol_step_is_negligible(s->site, s->step, NULL, true);
   ol_axpy(s->n, move, s->lowest, s->step);
   bool all_is_short = ol_step_is_negligible(s->site, s->step, NULL, low->value < 0);
-  if (!given && !(rest_is_short && fabs(move) * ol_site_reach(s->site, s->lowest) <= NEAR))
+  if (!given && !(rest_is_short && fabs(move) * ol_site_reach(s->site, s->lowest) <= OL_NEAR))
     return OL_OK;
   double measured;
   ol_axpy(s->n, copysign(s->slack, move), s->lowest, s->step);
@@ -198,6 +198,9 @@ static ol_status run(study *s, ol_survey *survey, ol_classification *out, ol_err
   survey->flat = !survey->falls && (low.value <= doubt || !low.settled);
   survey->downhill = survey->flat_rows = s->lowest;
   survey->flat_doubts[0] = doubt + low.residual;
+  double slope = fabs(ol_dot(s->n, s->lowest, s->site->g)) * ol_site_reach(s->site, s->lowest);
+  if (fabs(low.value) <= low.noise || slope > OL_NEAR * fabs(low.value))
+    survey->far_step = s->lowest;
   survey->norm = s->lanczos.norm;
   out->delta = doubt;
   if (!survey->falls && !bounded_below) {

@@ -112,6 +112,14 @@ static void draw_move(ol_site *site, double stride, double *move) {
 
 void ol_site_jitter(ol_site *site, double *move) { draw_move(site, site->stride, move); }
 
+ol_status ol_site_rise(const ol_site *site, double distance, const double *u, double *point,
+                       double *rise, ol_error *err) {
+  ol_combine(site->size, 1, site->x, distance, u, point);
+  OL_TRY(ol_value(site->problem, point, rise, err));
+  *rise -= site->value;
+  return OL_OK;
+}
+
 /* Over so short a line the gradient is linear, so what a second difference leaves is rounding. The
  * steps are uneven, because rounding errors cancel over even ones. */
 ol_status ol_site_measure_noise(ol_site *site, ol_error *err) {

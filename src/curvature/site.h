@@ -52,6 +52,10 @@ double ol_site_reach(const ol_site *site, const double *v);
  * come from differences, only the mean change over the move and its opposite does. */
 void ol_site_jitter(ol_site *site, double *move);
 
+/* The value at x + distance u, less that at x. That point is left in `point`. */
+ol_status ol_site_rise(const ol_site *site, double distance, const double *u, double *point,
+                       double *rise, ol_error *err);
+
 /* Sets `gradient_noise`, from gradients a few rounding units away. */
 ol_status ol_site_measure_noise(ol_site *site, ol_error *err);
 /* What that noise does to the slope along v. */

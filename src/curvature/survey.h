@@ -10,6 +10,8 @@
 #include "curvature/site.h"
 
 #define OL_PROBE_STEPS 2.0
+/* A Newton step that reaches further than this is far from stationary. */
+#define OL_NEAR 1e-3
 
 typedef struct {
   bool stationary;
@@ -19,6 +21,9 @@ typedef struct {
   int64_t flat_count;      /* of the rows below; they may span only part of the null space */
   double *flat_rows;
   double *flat_doubts; /* how large each row's curvature might be */
+  /* Directions in which no curvature is known to end the slope nearby; each may be NULL. */
+  double *far_step; /* Newton's, where that is long */
+  double *blind;    /* the slope's own, where the curvature is lost in rounding */
 } ol_survey;
 
 /* Both fill in the survey, and the eigenvalue fields or the `note` of `out`. */
@@ -40,3 +45,7 @@ ol_status ol_find_cubic_term(ol_site *site, const ol_survey *survey, double **do
                              ol_error *err);
 /* Looks in the null space for a direction in which the objective rises. */
 ol_status ol_find_ascent(ol_site *site, const ol_survey *survey, bool *found, ol_error *err);
+/* Looks along `far_step` and `blind` for a slope that the gradient's rounding hides, as on the
+ * floor of a very narrow valley. `*downhill` is NULL if there is none. */
+ol_status ol_find_hidden_slope(ol_site *site, const ol_survey *survey, double **downhill,
+                               ol_error *err);

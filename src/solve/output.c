@@ -3,6 +3,7 @@
 
 #include "core/clock.h"
 #include "kernels/vector.h"
+#include "solve/scrutiny.h"
 
 bool ol_driver_returns_blend(const ol_driver *driver) {
   int output = driver->run.settings.output;
@@ -141,7 +142,6 @@ static ol_status choose_point(ol_driver *driver, const ol_iterate *last, const o
   return is_finite(run, *point) ? OL_OK : ol_driver_look_at(driver, run->x0, err);
 }
 
-/* Off the counters, so that they compare methods and not their certificates. */
 /* A verdict may cost about what the run has. One that decides whether the run goes on may also take
  * about a second, where the problem tells its cost: a start at a saddle has cost nothing. */
 static int64_t products_for_verdict(const ol_run *run) {
@@ -152,11 +152,13 @@ static int64_t products_for_verdict(const ol_run *run) {
   return ol_max(products, (int64_t)(4e9 / (4 * problem->work + 60 * (double)run->n)));
 }
 
+/* Off the counters, so that they compare methods and not their certificates. */
 ol_status ol_run_classify(ol_run *run, const ol_iterate *point, bool stationary, ol_error *err) {
   ol_evals evals = run->problem->evals;
   ol_classify_options options = OL_CLASSIFY_DEFAULTS;
   options.prox = run->prox;
   options.stationary = stationary;
+  options.doubts_slopes = stationary && isnan(run->settings.tol);
   options.verdict_only = true;
   options.max_products = products_for_verdict(run);
   ol_status status = ol_classify(run->problem, point->x, &options, &run->point, err);
@@ -164,10 +166,21 @@ ol_status ol_run_classify(ol_run *run, const ol_iterate *point, bool stationary,
   return status;
 }
 
-static bool wants_classification(const ol_driver *driver) {
-  const ol_run *run = &driver->run;
-  return run->outcome == OL_CONVERGED && run->settings.certify && !run->classified &&
-         !(run->flags & OL_MINIMAX);
+/* Checks the verdict of a run that has converged, and says what kind of point it has reached. */
+static ol_status certify(ol_driver *driver, const ol_iterate *point, ol_error *err) {
+  ol_run *run = &driver->run;
+  OL_TRY(ol_driver_scrutinize(driver, point, err));
+  if (run->outcome != OL_CONVERGED || !run->settings.certify || (run->flags & OL_MINIMAX))
+    return OL_OK;
+  if (!run->classified)
+    OL_TRY(ol_run_classify(run, point, strcmp(run->reason, "target") != 0, err));
+  run->classified = true;
+  if (run->point.kind == OL_POINT_NONSTATIONARY && strcmp(run->reason, "precision") == 0)
+    ol_run_finish(run, OL_STALLED, "resolution",
+                  "rounding explains the gradient (norm %.3g), but the value still falls along a "
+                  "valley that is too narrow for the method to follow",
+                  point->grad_norm);
+  return OL_OK;
 }
 
 ol_status ol_driver_result(ol_driver *driver, ol_result *result, ol_error *err) {
@@ -187,10 +200,9 @@ ol_status ol_driver_result(ol_driver *driver, ol_result *result, ol_error *err) 
     ol_driver_test_goals(driver, result->point);
     driver->counts.report_converged = run->outcome == OL_CONVERGED;
   }
-  if (wants_classification(driver)) {
-    OL_TRY(ol_run_classify(run, result->point, strcmp(run->reason, "target") != 0, err));
-    run->classified = true;
-  }
-  result->classification = run->classified && run->settings.certify ? &run->point : NULL;
+  if (run->outcome == OL_CONVERGED)
+    OL_TRY(certify(driver, result->point, err));
+  bool certified = run->outcome == OL_CONVERGED && run->classified && run->settings.certify;
+  result->classification = certified ? &run->point : NULL;
   return OL_OK;
 }

@@ -2,6 +2,7 @@
 #include "solve/driver.h"
 
 #include "kernels/vector.h"
+#include "solve/scrutiny.h"
 
 #include <inttypes.h>
 
@@ -28,11 +29,15 @@ static const char *gradient_name(const ol_run *run) {
   return run->prox ? "gradient mapping" : "gradient";
 }
 
+static bool has_moved(const ol_run *run) {
+  return memcmp(run->here.x, run->trial.x, (size_t)run->n * sizeof(double)) != 0;
+}
+
 /* A fixed step on its way to a target may pass a saddle more closely than rounding resolves. */
 static ol_status is_passing_saddle(ol_run *run, bool *passing, ol_error *err) {
   *passing = !isnan(run->settings.target) && run->iteration > 0 &&
              (run->flags & (OL_FIXED_STEP | OL_OWN_GRADIENTS | OL_MINIMAX)) == OL_FIXED_STEP &&
-             memcmp(run->here.x, run->trial.x, (size_t)run->n * sizeof(double)) != 0;
+             has_moved(run);
   if (!*passing)
     return OL_OK;
   OL_TRY(ol_run_classify(run, &run->here, true, err));
@@ -53,14 +58,16 @@ static ol_status finish_at_precision(ol_driver *driver, ol_error *err) {
   return OL_OK;
 }
 
-/* For a method that has stopped getting better: allows for rounding that has piled up. */
-static ol_status test_loose_floor(ol_driver *driver, ol_error *err) {
-  ol_run *run = &driver->run;
+/* For a method that has stopped getting better: allows for rounding that has piled up. Unless the
+ * method is `spent`, it may only be pausing, and that allowance must be small beside its progress.
+ */
+static ol_status test_loose_floor(ol_driver *driver, bool spent, ol_error *err) {
   double share;
   OL_TRY(ol_driver_relative_gradient(driver, false, &share, err));
-  if (share <= pow(ol_gradient_epsilon(run->problem), 0.7))
-    return finish_at_precision(driver, err);
-  return OL_OK;
+  bool passes = share <= ol_loose_floor(driver->run.problem);
+  if (passes && !spent)
+    OL_TRY(ol_driver_has_progressed(driver, &driver->run.here, &passes, err));
+  return passes ? finish_at_precision(driver, err) : OL_OK;
 }
 
 static ol_status test_tight_floor(ol_driver *driver, ol_error *err) {
@@ -106,7 +113,7 @@ ol_status ol_run_give_up(ol_run *run, const char *why, ol_error *err) {
   OL_TRY(ol_driver_measure(driver, &run->here, err));
   double tol = run->settings.tol;
   if (isnan(tol))
-    OL_TRY(test_loose_floor(driver, err));
+    OL_TRY(test_loose_floor(driver, true, err));
   else
     ol_driver_test_goals(driver, &run->here);
   if (run->outcome != OL_RUNNING)
@@ -147,15 +154,15 @@ static ol_status test_idleness(ol_driver *driver, ol_error *err) {
   if (idle < driver->counts.patience)
     return OL_OK;
   driver->counts.patience = 2 * idle;
+  bool spent = idle >= LAST_PATIENCE + driver->counts.improved_at / 2;
   if (run->flags & OL_FIXED_STEP) {
     if (ol_distance(run->n, run->here.x, run->trial.x) >
         sqrt(run->problem->epsilon) * (ol_norm(run->n, run->here.x) + ol_norm(run->n, run->x0)))
       return OL_OK;
-  } else if (idle >= LAST_PATIENCE + driver->counts.improved_at / 2 &&
-             !(run->flags & OL_OWN_GRADIENTS)) {
+  } else if (spent && !(run->flags & OL_OWN_GRADIENTS)) {
     return ol_run_give_up(run, "neither the value nor the gradient gets smaller any more", err);
   }
-  return isnan(run->settings.tol) ? test_loose_floor(driver, err) : OL_OK;
+  return isnan(run->settings.tol) ? test_loose_floor(driver, spent || !has_moved(run), err) : OL_OK;
 }
 
 static void test_tol(ol_run *run, const ol_iterate *point) {

@@ -1,0 +1,92 @@
+/* On the floor of a narrow valley, the walls' share of the gradient is all rounding, and dwarfs the
+ * slope along the floor. */
+#include "curvature/survey.h"
+
+#include "kernels/vector.h"
+
+#include <float.h>
+
+enum { NOISE_SAMPLES = 4 };
+
+/* A slope that would use up the whole value within this share of x is the last of the way to a
+ * singular zero. */
+static const double LAST_STRETCH = 0.01;
+
+typedef struct {
+  ol_site *site;
+  double *u; /* reaches as far as x is large */
+  double *move, *point;
+  double value_noise, slope_noise; /* what the last digit of x does to these; the latter along u */
+} ray;
+
+static ol_status measure_noise(ray *r, ol_error *err) {
+  ol_site *site = r->site;
+  double slope = ol_dot(site->size, site->g, r->u), rise;
+  r->value_noise = site->epsilon * fabs(site->value) + DBL_MIN;
+  r->slope_noise = 0;
+  for (int sample = 0; sample < NOISE_SAMPLES; sample++) {
+    for (int64_t i = 0; i < site->size; i++)
+      r->move[i] = ol_rng_normal(&site->rng) * ol_site_extent(site, i);
+    OL_TRY(ol_site_rise(site, site->epsilon, r->move, r->point, &rise, err));
+    OL_TRY(ol_gradient(site->problem, r->point, NULL, r->move, err));
+    r->value_noise = fmax(r->value_noise, fabs(rise));
+    r->slope_noise = fmax(r->slope_noise, fabs(ol_dot(site->size, r->move, r->u) - slope));
+  }
+  return OL_OK;
+}
+
+/* The slope along u that the values follow in a straight line, or 0. */
+static ol_status slope_of_values(const ray *r, double *slope, ol_error *err) {
+  const ol_site *site = r->site;
+  double ahead, behind, further;
+  *slope = 0;
+  for (double share = OL_NEAR / 4; share > 1e3 * site->epsilon && *slope == 0; share /= 16) {
+    OL_TRY(ol_site_rise(site, share, r->u, r->point, &ahead, err));
+    if (fabs(ahead) <= 16 * r->value_noise)
+      break;
+    OL_TRY(ol_site_rise(site, -share, r->u, r->point, &behind, err));
+    OL_TRY(ol_site_rise(site, 2 * share, r->u, r->point, &further, err));
+    if (fabs(ahead + behind) + fabs(further - 2 * ahead) < fabs(ahead) / 2)
+      *slope = ahead / share;
+  }
+  return OL_OK;
+}
+
+/* A valley may bend too soon for values to follow it. Then only a steady slope counts that would
+ * change a value, which is itself well resolved, by a good part. */
+static double slope_of_gradient(const ray *r) {
+  const ol_site *site = r->site;
+  double slope = ol_dot(site->size, site->g, r->u), value = fabs(site->value);
+  bool steady = fabs(slope) > 100 * fmax(r->slope_noise, r->value_noise);
+  return steady && fabs(slope) > value / 10 ? slope : 0;
+}
+
+static ol_status follow(ray *r, const double *direction, double **downhill, ol_error *err) {
+  ol_site *site = r->site;
+  double reach = direction ? ol_site_reach(site, direction) : 0, slope;
+  if (!isnormal(reach))
+    return OL_OK;
+  ol_scale(site->size, 1 / reach, direction, r->u);
+  OL_TRY(measure_noise(r, err));
+  OL_TRY(slope_of_values(r, &slope, err));
+  if (slope == 0 && site->stride == 0)
+    slope = slope_of_gradient(r);
+  if (slope != 0 && LAST_STRETCH * fabs(slope) <= fabs(site->value)) {
+    ol_scale(site->size, slope > 0 ? -1 : 1, r->u, r->u);
+    *downhill = r->u;
+  }
+  return OL_OK;
+}
+
+ol_status ol_find_hidden_slope(ol_site *site, const ol_survey *survey, double **downhill,
+                               ol_error *err) {
+  *downhill = NULL;
+  if (site->grad_norm == 0 || (!survey->far_step && !survey->blind))
+    return OL_OK;
+  ol_pool *pool = &site->memory;
+  ray r = {site, ol_pool_doubles(pool, site->size), ol_pool_doubles(pool, site->size),
+           ol_pool_doubles(pool, site->size)};
+  OL_TRY(ol_pool_check(pool, err));
+  OL_TRY(follow(&r, survey->far_step, downhill, err));
+  return *downhill ? OL_OK : follow(&r, survey->blind, downhill, err);
+}

@@ -1,0 +1,167 @@
+#include "solve/scrutiny.h"
+
+#include "kernels/vector.h"
+
+/* The gradient must be linear from this many times its backward error to FAR_PROBE times that. */
+static const double NEAR_PROBE = 1e2, FAR_PROBE = 1e3;
+
+static bool has_travelled(const ol_run *run, const ol_iterate *point, int64_t i) {
+  double allowed = ol_loose_floor(run->problem) * fabs(point->x[i]);
+  return allowed <= sqrt(ol_gradient_epsilon(run->problem)) * fabs(point->x[i] - run->x0[i]);
+}
+
+static ol_status probe_gradient(ol_run *run, const double *x, double *g, ol_error *err) {
+  ol_evals evals = run->problem->evals;
+  ol_status status = ol_gradient(run->problem, x, NULL, g, err);
+  run->problem->evals = evals;
+  return status;
+}
+
+/* Leaves in the first scratch vector the slopes that the run does not vouch for, and otherwise 0.
+ */
+ol_status ol_driver_has_progressed(ol_driver *driver, const ol_iterate *point, bool *progressed,
+                                   ol_error *err) {
+  ol_run *run = &driver->run;
+  int64_t n = run->n;
+  double *doubtful = driver->scratch, *first = doubtful + n;
+  OL_TRY(ol_prox_mapping(run->prox, n, point->x, point->g, run->mapping_step, doubtful, err));
+  for (int64_t i = 0; i < n; i++)
+    if (has_travelled(run, point, i))
+      doubtful[i] = 0;
+  if (ol_max_abs(n, doubtful) > 0) {
+    OL_TRY(probe_gradient(run, run->x0, first, err));
+    double share = pow(run->problem->epsilon, 0.4);
+    for (int64_t i = 0; i < n; i++)
+      if (fabs(doubtful[i]) <= share * fabs(first[i]))
+        doubtful[i] = 0;
+  }
+  *progressed = ol_max_abs(n, doubtful) == 0;
+  return OL_OK;
+}
+
+/* A line from a point along which only the doubtful unknowns move. */
+typedef struct {
+  ol_run *run;
+  const ol_iterate *point;
+  const double *doubtful;
+  double *x, *move;
+} line;
+
+/* Moves each by up to `share` of its size, unevenly, and by an amount that x can hold exactly. */
+static void aim(const line *l, double share) {
+  ol_rng pattern = ol_rng_seeded(1);
+  for (int64_t i = 0; i < l->run->n; i++) {
+    double x = l->point->x[i], to = x + share * (1 + ol_rng_uniform(&pattern)) / 2 * x;
+    l->move[i] =
+        l->doubtful[i] == 0 ? 0 : (l->run->problem->dtype == OL_FLOAT32 ? (float)to : to) - x;
+  }
+}
+
+/* The change of the gradient over `times` moves; 0 in the entries that are not in doubt. */
+static ol_status change_along(const line *l, double times, double *change, ol_error *err) {
+  int64_t n = l->run->n;
+  ol_combine(n, 1, l->point->x, times, l->move, l->x);
+  ol_project(ol_prox_box(l->run->prox), l->x, NULL);
+  OL_TRY(probe_gradient(l->run, l->x, change, err));
+  for (int64_t i = 0; i < n; i++)
+    change[i] = l->doubtful[i] == 0 ? 0 : change[i] - l->point->g[i];
+  return OL_OK;
+}
+
+/* A gradient that a small move of x explains is near a zero only if it is linear well beyond that
+ * move, since ill-conditioning puts the zero that much further off. */
+static ol_status is_linear(const line *l, double *near, double *far, bool *linear, ol_error *err) {
+  int64_t n = l->run->n;
+  double floor = ol_loose_floor(l->run->problem), epsilon = l->run->problem->epsilon;
+  aim(l, floor);
+  OL_TRY(change_along(l, 1, near, err));
+  double backward_error = floor * fmin(ol_norm(n, l->doubtful) / ol_norm(n, near), 1);
+  aim(l, NEAR_PROBE * fmax(backward_error, epsilon));
+  double times = fmin(FAR_PROBE, pow(epsilon, -0.2));
+  OL_TRY(change_along(l, 1, near, err));
+  OL_TRY(change_along(l, times, far, err));
+  double rounding = 16 * ol_gradient_epsilon(l->run->problem) * ol_norm(n, l->point->g);
+  double allowed = ol_norm(n, far) / 2 + times * rounding;
+  ol_axpy(n, -times, near, far);
+  *linear = ol_norm(n, far) <= allowed;
+  return OL_OK;
+}
+
+/* The pieces around a kink have gradients of like sizes. One that only looks like a kink from afar
+ * is a bowl, whose walls grow ever steeper. */
+static ol_status is_kink(const line *l, double *change, bool *kink, ol_error *err) {
+  aim(l, 256 * sqrt(l->run->problem->epsilon));
+  OL_TRY(change_along(l, 1, change, err));
+  *kink = !(ol_norm(l->run->n, change) > 1e3 * ol_norm(l->run->n, l->point->g));
+  return OL_OK;
+}
+
+static ol_status test_resolution_of_x(ol_driver *driver, const ol_iterate *point, ol_error *err) {
+  ol_run *run = &driver->run;
+  int64_t n = run->n;
+  bool trusted;
+  OL_TRY(ol_driver_has_progressed(driver, point, &trusted, err));
+  if (trusted)
+    return OL_OK;
+  double *changes = ol_alloc(2 * n, sizeof *changes, err), *scratch = driver->scratch;
+  if (!changes)
+    return OL_NO_MEMORY;
+  line l = {run, point, scratch, scratch + n, scratch + 2 * n};
+  ol_status status = strcmp(run->reason, "kink") == 0
+                         ? is_kink(&l, changes, &trusted, err)
+                         : is_linear(&l, changes, changes + n, &trusted, err);
+  ol_free(changes);
+  if (status == OL_OK && !trusted)
+    ol_run_finish(run, OL_STALLED, "resolution",
+                  "rounding x explains the gradient (norm %.3g), but x has too few digits for the "
+                  "scale on which the objective bends; measure x from a point near the start",
+                  point->grad_norm);
+  return status;
+}
+
+/* The most that the value changes as unknown i moves by `reach` of its size. */
+static ol_status measure_effect(ol_run *run, const ol_iterate *point, int64_t i, double reach,
+                                double *effect, ol_error *err) {
+  double *x = ol_driver_of(run)->scratch, f;
+  *effect = 0;
+  for (int side = -1; side <= 1; side += 2) {
+    ol_copy(run->n, point->x, x);
+    x[i] += side * reach * fmax(fabs(x[i]), 1);
+    ol_project(ol_prox_box(run->prox), x, NULL);
+    ol_evals evals = run->problem->evals;
+    OL_TRY(ol_run_value(run, x, &f, err));
+    run->problem->evals = evals;
+    *effect = fmax(*effect, fabs(f - point->f));
+  }
+  return OL_OK;
+}
+
+/* Differences see no slope where the value's own rounding drowns its changes. An unknown with no
+ * effect at all may be one that the objective does not use. */
+static ol_status test_resolution_of_values(ol_run *run, const ol_iterate *point, ol_error *err) {
+  double epsilon = run->problem->epsilon, f = fabs(point->f), most = 0, least = INFINITY;
+  if (run->settings.tol > ol_gradient_epsilon(run->problem) * f * sqrt((double)run->n))
+    return OL_OK;
+  for (int64_t i = 0; i < run->n; i++) {
+    double effect;
+    OL_TRY(measure_effect(run, point, i, pow(epsilon, 0.125), &effect, err));
+    most = fmax(most, effect);
+    least = effect > 0 ? fmin(least, effect) : least;
+  }
+  if (most < pow(epsilon, 0.6) * f || least < pow(epsilon, 0.8) * f)
+    ol_run_finish(run, OL_STALLED, "resolution",
+                  "the value %.6g is too large beside its changes for differences to find the "
+                  "gradient; leave out its constant part, or give `grad`",
+                  point->f);
+  return OL_OK;
+}
+
+ol_status ol_driver_scrutinize(ol_driver *driver, const ol_iterate *point, ol_error *err) {
+  ol_run *run = &driver->run;
+  if (strcmp(run->reason, "precision") == 0 || strcmp(run->reason, "kink") == 0)
+    OL_TRY(test_resolution_of_x(driver, point, err));
+  if (run->outcome == OL_CONVERGED && !run->problem->kind->gradient &&
+      strcmp(run->reason, "target") != 0)
+    OL_TRY(test_resolution_of_values(run, point, err));
+  return OL_OK;
+}
