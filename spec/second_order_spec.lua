@@ -207,3 +207,45 @@ describe("levenberg_marquardt", function()
     end, "ol.least_squares")
   end)
 end)
+
+describe("on a sphere,", function()
+  local n = 12
+  local weights = ol.range(1, n):astype "float64"
+  local turn = ol.linalg.qr(ol.rng(5):normal { n, n })
+  local function rayleigh(x)
+    return (weights * turn:dot(x) ^ 2):sum()
+  end
+
+  for _, method in ipairs { "newton", "saddle_free", "trust_region", "cubic" } do
+    for _, subproblem in ipairs { "exact", "krylov" } do
+      it(("%s (%s) finds an eigenvector"):format(method, subproblem), function()
+        for _, radius in ipairs { 1, 1e-8, 1e8 } do
+          local options = { method = method, subproblem = subproblem, set = ol.sets.sphere(radius) }
+          local r = ol.minimize(rayleigh, turn[3] + 0.05 * ol.ones(n), options)
+          local rank = method == "newton" and 3 or 1 -- which is drawn to the nearby saddle
+          assert.converged(r)
+          assert.near(1, math.abs(turn[rank]:dot(r.x)) / radius, 1e-14)
+          assert.is_true(r.grad_norm < 1e-12 * radius and r.iterations < 50)
+          assert.equal(rank - 1, r.point.index)
+        end
+      end)
+    end
+  end
+
+  it("trust_region and cubic leave a saddle that they start on", function()
+    for _, method in ipairs { "trust_region", "cubic" } do
+      local r = ol.minimize(function(x)
+        return (weights * x ^ 2):sum()
+      end, ol.eye(n)[2], { method = method, set = ol.sets.sphere(1) })
+      assert.near(1, r.value, 1e-14)
+    end
+  end)
+
+  it("ol.critical_point finds the maximum of a linear function, at any radius", function()
+    for _, radius in ipairs { 1e-170, 1e-20, 1e200 } do
+      local r = ol.critical_point(ol.sum, { 1, 2 }, { set = ol.sets.sphere(radius) })
+      assert.converged(r)
+      assert.all_near(ol.full(2, 0.5 ^ 0.5), r.x / radius, 1e-15)
+    end
+  end)
+end)

@@ -359,11 +359,41 @@ describe("a black box far from the origin", function()
   end
 end)
 
-describe("cubic", function()
-  it("moves on an objective of a tiny scale", function()
-    local r = ol.minimize(function(x)
-      return 1e-100 * rosenbrock(x)
-    end, { -1.2, 1 }, { method = "cubic" })
-    assert.all_near({ 1, 1 }, r.x, 1e-10)
+for _, method in ipairs { "cubic", "saddle_free", "agd_guilty" } do
+  describe(method, function()
+    it("moves on an objective of a tiny or huge scale", function()
+      for _, scale in ipairs { 1e-100, 1e-170, 1e170 } do
+        local r = ol.minimize(function(x)
+          return scale * rosenbrock(x)
+        end, { -1.2, 1 }, { method = method })
+        assert.converged(r)
+        assert.all_near({ 1, 1 }, r.x, 1e-10)
+      end
+    end)
   end)
+end
+
+describe("max_time", function()
+  -- The start is the hardest for both: its first step takes thousands of gradients.
+  for method, start in pairs { third_order = ol.zeros(48), agd_guilty = ol.ones(48) } do
+    it("ends a long step of " .. method, function()
+      local weights, calls, late = 1e12 ^ ol.linspace(0, 1, 48), 0, nil
+      local function value(x)
+        return (weights * x ^ 2):sum()
+      end
+      local problem = ol.problem {
+        value = value,
+        grad = function(x)
+          calls = calls + 1
+          late = calls == 400 and ol.clock() + 0.2 or late
+          while late and ol.clock() < late do -- uses up the budget
+          end
+          return 2 * weights * x
+        end,
+      }
+      local options = { method = method, max_time = 0.2, L1 = 2e12, L2 = 1e-9 }
+      assert.equal("max_time", ol.minimize(problem, start, options).reason)
+      assert.is_true(calls < 420)
+    end)
+  end
 end)

@@ -106,7 +106,7 @@ static void finish_product(ol_chart *chart, const double *v, double *out) {
     return;
   double turn = bend / chart->cosine;
   ol_axpy(m, pull, v, out);
-  ol_axpy(m, pull * turn * turn * ol_dot(m, chart->offset, v), chart->offset, out);
+  ol_axpy(m, pull * (turn * (turn * ol_dot(m, chart->offset, v))), chart->offset, out);
 }
 
 static ol_status chart_hvp(ol_problem *self, const double *z, const double *v, double *out,

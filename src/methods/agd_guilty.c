@@ -103,7 +103,7 @@ static ol_status offer_iterates(ol_run *run, agd_guilty *method, ol_error *err) 
   for (int64_t j = 1; j <= trial->steps; j++) {
     ol_trial_step last = ol_trial_at(trial, j - 1), now = ol_trial_at(trial, j);
     offer(run, method, now.y, *now.y_value);
-    if (trial->practical && j<trial->steps && * now.x_value> * now.y_value) {
+    if (trial->practical && j < trial->steps && *now.y_value < *now.x_value) {
       OL_TRY(offer_on_line(run, method, last.y, now.y, 0.5, err));
       OL_TRY(offer_on_line(run, method, last.y, now.y, -2, err));
     }
@@ -137,18 +137,30 @@ static void loosen_if_held_back(const ol_run *run, agd_guilty *method) {
   }
 }
 
+/* On an objective of a tiny scale, that weight would allow no step that rounding keeps. */
+static void suit_tiny_scale(const ol_run *run, agd_guilty *method) {
+  double suited = cbrt(run->here.grad_norm) / ol_size_of_x(run);
+  if (suited < sqrt(run->problem->epsilon) * method->proximity && suited > 0)
+    method->proximity *= suited;
+}
+
 static ol_status step(ol_run *run, void *self, ol_error *err) {
   agd_guilty *method = self;
   ol_trial *trial = &method->trial;
   double slope = run->here.grad_norm;
   if (isnan(method->L1))
     method->L1 = fmin(1, slope / ol_size_of_x(run));
+  if (run->iteration == 0 && trial->practical)
+    suit_tiny_scale(run, method);
   double accuracy = trial->practical || !(run->settings.tol > 0) ? slope : run->settings.tol;
   trial->weight = trial->convexity =
       trial->practical ? method->proximity * pow(slope, 2.0 / 3) : 2 * sqrt(method->L2 * accuracy);
   trial->tolerance = accuracy / 10;
   double smoothness = trial->smoothness = method->L1 + 2 * trial->weight;
+  trial->deadline = ol_run_deadline(run);
   OL_TRY(ol_trial_run(trial, run->here.x, run->here.f, run->here.g, err));
+  if (trial->end == OL_TRIAL_LATE)
+    return OL_OK;
   method->L1 *= trial->smoothness / smoothness;
 
   OL_TRY(choose_point(run, method, err));

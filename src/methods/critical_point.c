@@ -7,6 +7,7 @@
 #include "kernels/vector.h"
 #include "linalg/lanczos.h"
 #include "linalg/product.h"
+#include "solve/sphere.h"
 
 enum { LARGEST_DENSE = 400, BASIS = 64, LONG_BASIS = 32, RAISES = 40, DROPS = 8 };
 static const double FIRST_DAMPING = 1e-2, FORCING = 1e-3;
@@ -41,18 +42,6 @@ static ol_status seeker_start(ol_run *run, void *self, ol_error *err) {
   method->moves = ol_pool_doubles(&run->pool, 2 * count);
   method->step = ol_pool_doubles(&run->pool, run->n);
   return run->n <= LARGEST_DENSE ? OL_OK : ol_lanczos_init(&method->lanczos, run->n, count, err);
-}
-
-/* The norm of the gradient, or of its part that is tangent to the sphere. */
-static double slope_at(const ol_run *run, const ol_iterate *point, double *work) {
-  const ol_prox *sphere = run->prox;
-  if (!sphere)
-    return ol_norm(run->n, point->g);
-  ol_fill(run->n, 0, work);
-  for (int64_t i = 0; i < sphere->size; i++)
-    work[i] = (point->x[i] - (sphere->center ? sphere->center[i] : 0)) / sphere->radius;
-  ol_combine(run->n, 1, point->g, -ol_dot(run->n, work, point->g), work, work);
-  return ol_norm(run->n, work);
 }
 
 static ol_status model_by_hessian(seeker *method, ol_error *err) {
@@ -126,12 +115,12 @@ static ol_status try_damping(ol_run *run, seeker *method, double damping, verdic
   *out = memcmp(run->trial.x, run->here.x, (size_t)run->n * sizeof(double)) ? WORSE : SAME_POINT;
   if (*out == SAME_POINT || !ol_all_finite(run->n, run->trial.x))
     return OL_OK;
-  if (run->prox)
-    ol_project(run->prox, run->trial.x, NULL);
+  ol_project(run->prox, run->trial.x, NULL);
   run->trial.evaluated = false;
   OL_TRY(ol_run_evaluate(run, &run->trial, err));
-  double before = slope_at(run, &run->here, method->step);
-  double after = slope_at(run, &run->trial, method->step);
+  double before = run->here.grad_norm;
+  OL_TRY(ol_run_residual(run, &run->trial, 1, method->step, err));
+  double after = ol_norm(run->n, method->step);
   if (isfinite(run->trial.f) && after < (1 - 1e-9) * before) {
     *out = BETTER;
     method->damping = fmax(damping / (after < before / 2 ? 10 : 3), 1e-200);
@@ -173,19 +162,6 @@ static ol_status seeker_step(ol_run *run, void *self, ol_error *err) {
   return OL_OK;
 }
 
-static ol_status seeker_test(ol_run *run, void *self, ol_error *err) {
-  double whole = ol_norm(run->n, run->here.g);
-  /* With a long step, the gradient mapping would not vanish where the gradient points outward. */
-  if (run->prox && whole > 0) {
-    run->mapping_step = 0.01 * run->prox->radius / whole;
-    double *mapping = ((seeker *)self)->step;
-    OL_TRY(ol_prox_mapping(run->prox, run->n, run->here.x, run->here.g, run->mapping_step, mapping,
-                           err));
-    run->here.grad_norm = ol_norm(run->n, mapping);
-  }
-  return ol_run_test_gradient(run, err);
-}
-
 const ol_method ol_method_critical_point = {
     .name = "critical_point",
     .flags = OL_TAKES_SPHERE,
@@ -193,6 +169,5 @@ const ol_method ol_method_critical_point = {
     .max_iter = 1000,
     .start = seeker_start,
     .step = seeker_step,
-    .test = seeker_test,
     .release = seeker_release,
 };

@@ -63,6 +63,7 @@ void ol_cubic_release(void *self) { ol_model_release(&((ol_cubic *)self)->model)
 
 const ol_method ol_method_cubic = {
     .name = "cubic",
+    .flags = OL_TAKES_SPHERE,
     .options = options,
     .size = sizeof(ol_cubic),
     .start = ol_cubic_start,

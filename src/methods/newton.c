@@ -6,6 +6,7 @@
 #include "methods/parts/eigenbasis.h"
 #include "methods/parts/model.h"
 #include "solve/line_search.h"
+#include "solve/sphere.h"
 
 typedef struct {
   double damping;
@@ -29,16 +30,20 @@ static ol_status start(ol_run *run, void *self, ol_error *err) {
   return ol_eigenbasis_start(run, &method->basis, memory, err);
 }
 
+static const double *gradient_of(const ol_run *run, newton *method) {
+  return ol_local_gradient(run, method->basis.tangent);
+}
+
 /* A short Krylov space misses most of an ill-conditioned step, so it gets this one as well. */
 static ol_status try_conjugate_gradients(ol_run *run, newton *method, bool *solved, ol_error *err) {
   ol_lanczos *lanczos = &method->basis.lanczos;
-  ol_operator hessian = ol_hessian_operator(run);
+  ol_operator hessian = ol_local_operator(run);
   ol_conjugate_request request = {.shift = method->damping,
                                   .reduction = sqrt(ol_hessian_epsilon(run->problem)),
                                   .longest = INFINITY,
                                   .max_products = ol_default_products(run->n)};
   ol_lanczos_reset(lanczos, &hessian);
-  if (!ol_lanczos_offer(lanczos, run->here.g))
+  if (!ol_lanczos_offer(lanczos, gradient_of(run, method)))
     return OL_OK;
   ol_status status = ol_conjugate_gradients(lanczos, &request, solved, err);
   ol_copy(run->n, lanczos->basis, method->direction);
@@ -49,10 +54,10 @@ static ol_status find_direction(ol_run *run, newton *method, bool *convex, ol_er
   int64_t n = run->n;
   ol_eigenbasis *basis = &method->basis;
   if (basis->vectors) {
-    OL_TRY(ol_hessian(run->problem, run->here.x, basis->vectors, err));
+    OL_TRY(ol_local_hessian(run, basis->vectors, err));
     *convex = ol_try_cholesky(n, basis->vectors, method->damping, basis->vectors);
     if (*convex) {
-      ol_scale(n, -1, run->here.g, method->direction);
+      ol_scale(n, -1, gradient_of(run, method), method->direction);
       ol_cholesky_solve(n, 1, basis->vectors, method->direction);
       return OL_OK;
     }
@@ -71,7 +76,7 @@ static ol_status find_direction(ol_run *run, newton *method, bool *convex, ol_er
 /* Where the gradient lies in the null space, the model falls without end along it. */
 static ol_status follow_gradient(ol_run *run, newton *method, ol_error *err) {
   double norm = run->here.grad_norm;
-  ol_scale(run->n, -1 / norm, run->here.g, method->direction);
+  ol_scale(run->n, -1 / norm, gradient_of(run, method), method->direction);
   ol_search search = {method->direction, -norm, ol_first_step_length(run)};
   OL_TRY(ol_wolfe_search(run, &search, 0.9, INFINITY, err));
   if (search.step == 0)
@@ -92,14 +97,16 @@ static ol_status step(ol_run *run, void *self, ol_error *err) {
   if (!run->has_lr && !convex && ol_norm(n, method->direction) == 0)
     return follow_gradient(run, method, err);
 
-  ol_search search = {method->direction, ol_dot(n, run->here.g, method->direction), 1};
+  ol_search search = {method->direction, ol_slope_along(run, &run->here, method->direction), 1};
   bool searched = !run->has_lr && convex && search.slope < 0;
   if (run->has_lr)
     OL_TRY(ol_run_lr(run, &search.step, err));
-  if (searched)
+  if (searched) {
     OL_TRY(ol_backtrack(run, &search, err));
-  else
+  } else {
     ol_combine(n, 1, run->here.x, search.step, method->direction, run->trial.x);
+    ol_project(run->prox, run->trial.x, NULL);
+  }
   bool stuck = searched ? search.step == 0
                         : search.step > 0 && ol_distance(n, run->trial.x, run->here.x) == 0;
   if (stuck)
@@ -112,6 +119,7 @@ static void release(void *self) { ol_eigenbasis_release(&((newton *)self)->basis
 
 const ol_method ol_method_newton = {
     .name = "newton",
+    .flags = OL_TAKES_SPHERE,
     .options = options,
     .size = sizeof(newton),
     .max_iter = 1000,

@@ -2,7 +2,10 @@
  * absolute values of H's eigenvalues. Saddles repel it, but it cannot move where g = 0. */
 #include "kernels/vector.h"
 #include "methods/parts/eigenbasis.h"
+#include "methods/parts/iterate.h"
 #include "methods/parts/model.h"
+
+#include <float.h>
 
 /* The dampings that every step tries are 1, 0.1, ... down to this. */
 #define LEAST_TRIED 1e-5
@@ -35,17 +38,20 @@ static ol_status start(ol_run *run, void *self, ol_error *err) {
 static double place(ol_run *run, saddle_free *method, double damping, double lr) {
   double decrease = ol_eigenbasis_step(run, &method->basis, damping, true, method->step);
   ol_combine(run->n, 1, run->here.x, lr, method->step, run->trial.x);
+  ol_project(run->prox, run->trial.x, NULL);
   return decrease * fmin(lr, 1);
 }
 
-/* Goes on below the usual dampings while that pays, for objectives of a small scale. */
+/* Goes on below the usual dampings while that pays, and starts below them where they would dwarf an
+ * objective of a tiny scale. */
 static ol_status choose_damping(ol_run *run, saddle_free *method, double lr, double *chosen,
                                 ol_error *err) {
   double epsilon = run->problem->epsilon, lowest = INFINITY;
-  double negligible = epsilon * ol_max_abs(method->basis.count, method->basis.values);
-  *chosen = 1;
+  double largest = ol_max_abs(method->basis.count, method->basis.values);
+  double scale = fmax(largest, run->here.grad_norm / ol_size_of_x(run));
+  double first = *chosen = fmin(pow(10, ceil(log10(fmax(scale, DBL_MIN) / LEAST_TRIED))), 1);
   for (int power = 0;; power++) {
-    double damping = pow(10, -power), f;
+    double damping = first * pow(10, -power), f;
     place(run, method, damping, lr);
     OL_TRY(ol_run_value(run, run->trial.x, &f, err));
     bool no_worse = isfinite(f) && f <= lowest + 4 * epsilon * fabs(f);
@@ -53,7 +59,8 @@ static ol_status choose_damping(ol_run *run, saddle_free *method, double lr, dou
       lowest = fmin(lowest, f);
       *chosen = damping;
     }
-    if (damping < 2 * LEAST_TRIED && (!no_worse || damping <= fmax(negligible, 1e-150)))
+    if (damping < 2 * LEAST_TRIED * first &&
+        (!no_worse || damping <= fmax(epsilon * largest, fmax(1e-150 * first, DBL_MIN))))
       return OL_OK;
   }
 }
@@ -98,6 +105,7 @@ static void release(void *self) { ol_eigenbasis_release(&((saddle_free *)self)->
 
 const ol_method ol_method_saddle_free = {
     .name = "saddle_free",
+    .flags = OL_TAKES_SPHERE,
     .options = options,
     .size = sizeof(saddle_free),
     .max_iter = 10000,

@@ -1,5 +1,7 @@
 /* Third-order optimization (Anandkumar and Ge, 2016): cubic steps, and steps along a direction in
  * which the third derivative T outweighs the curvature, which leave degenerate saddles. */
+#include "core/clock.h"
+#include "core/interrupt.h"
 #include "kernels/vector.h"
 #include "methods/cubic.h"
 #include "methods/parts/eigenbasis.h"
@@ -42,13 +44,17 @@ static ol_status start(ol_run *run, void *self, ol_error *err) {
   return ol_cubic_start(run, self, err);
 }
 
-static ol_status measure_norms(ol_run *run, third_order *method, ol_error *err) {
+static ol_status measure_norms(ol_run *run, third_order *method, bool *in_time, ol_error *err) {
   int64_t n = run->n;
   const double *vectors = method->basis.vectors;
   double *norms = method->norms;
   ol_fill(method->count, 0, norms);
   for (int64_t a = 0; a < method->count; a++)
     for (int64_t b = 0; b <= a; b++) {
+      OL_TRY(ol_interrupt_check(err));
+      *in_time = !(ol_clock() >= ol_run_deadline(run));
+      if (!*in_time)
+        return OL_OK;
       OL_TRY(ol_third(run->problem, run->here.x, vectors + a * n, vectors + b * n, method->product,
                       err));
       for (int64_t c = 0; c < method->count; c++) {
@@ -99,10 +105,6 @@ static ol_status draw_direction(ol_run *run, third_order *method, int64_t size, 
  */
 static ol_status third_step(ol_run *run, third_order *method, bool *moved, ol_error *err) {
   int64_t n = run->n;
-  OL_TRY(ol_eigenbasis_update(run, &method->basis, NULL, err));
-  if (run->outcome != OL_RUNNING)
-    return OL_OK;
-  OL_TRY(measure_norms(run, method, err));
   double q = 2 * pow((double)n, 1.5), l3 = method->L3;
   if (isnan(l3))
     l3 = method->norms[method->count - 1] / (q * fmax(ol_norm(n, run->here.x), 1));
@@ -138,12 +140,17 @@ static ol_status step(ol_run *run, void *self, ol_error *err) {
     postpone_verdict(run, method);
     return OL_OK;
   }
-  bool moved = false, done = method->cubic_is_done;
+  bool moved = false, in_time = false, done = method->cubic_is_done;
+  OL_TRY(ol_eigenbasis_update(run, &method->basis, NULL, err));
+  if (run->outcome == OL_RUNNING)
+    OL_TRY(measure_norms(run, method, &in_time, err));
+  if (!in_time)
+    return OL_OK;
   method->third_is_due = method->cubic_is_done = false;
   OL_TRY(third_step(run, method, &moved, err));
   if (moved)
     ol_progress_forget(&method->cubic.model.progress);
-  if (moved || !done || run->outcome != OL_RUNNING)
+  if (moved || !done)
     return OL_OK;
   OL_TRY(ol_run_test_gradient(run, err));
   return run->outcome == OL_RUNNING ? ol_model_give_up(run, err) : OL_OK;

@@ -2,6 +2,7 @@
 
 #include "kernels/vector.h"
 #include "solve/driver.h"
+#include "solve/sphere.h"
 
 static const double SUFFICIENT_DECREASE = 1e-4;
 
@@ -64,7 +65,7 @@ static ol_status take_sample(ol_run *run, const ol_search *search, double step, 
   if (run->prox && run->prox->form == OL_SET_BOX)
     follow_bends(run, search->direction, at, &change);
   else
-    at->slope = ol_dot(run->n, run->trial.g, search->direction);
+    at->slope = ol_slope_along(run, &run->trial, search->direction);
   at->finite = isfinite(run->trial.f) && isfinite(at->slope);
   if (!at->finite || !(change < 0))
     return OL_OK;

@@ -28,8 +28,8 @@ enum {
   OL_TAKES_PROX = 1 << 0, /* honors any `prox` */
   OL_TAKES_SET = 1 << 1,  /* honors any `set` */
   OL_TAKES_BOX = 1 << 2,
-  OL_TAKES_SPHERE = 1 << 3,
-  OL_TAKES_L1 = 1 << 4, /* and the elastic net */
+  OL_TAKES_SPHERE = 1 << 3, /* and no other set: see sphere.h */
+  OL_TAKES_L1 = 1 << 4,     /* and the elastic net */
   /* It asks the oracle itself (batches, look-ahead points), so the driver evaluates `here` only to
    * report it, and once an epoch for a `tol` or `target`. `start` may change the run's flags. */
   OL_OWN_GRADIENTS = 1 << 5,
@@ -176,6 +176,10 @@ static inline void ol_run_count_steps(ol_run *run, int64_t steps) {
 /* The `lr` of the coming update, number iteration + 1. Only if `has_lr`. */
 ol_status ol_run_lr(ol_run *run, double *lr, ol_error *err);
 bool ol_run_lr_is_constant(const ol_run *run);
+
+/* The ol_clock at which `max_time` is spent; NaN without one. A long step may return then, if it
+ * has changed nothing: it is taken afresh if the budget grows. */
+double ol_run_deadline(const ol_run *run);
 
 /* Classifies an evaluated point into run->point, on the face that the prox or set leaves open. */
 ol_status ol_run_classify(ol_run *run, const ol_iterate *point, bool stationary, ol_error *err);

@@ -89,6 +89,10 @@ ol_status ol_run_lr(ol_run *run, double *lr, ol_error *err) {
 
 bool ol_run_lr_is_constant(const ol_run *run) { return ((const ol_driver *)run)->constant_lr > 0; }
 
+double ol_run_deadline(const ol_run *run) {
+  return ((const ol_driver *)run)->clock_origin + run->settings.max_time;
+}
+
 void ol_run_finish(ol_run *run, ol_outcome outcome, const char *reason, const char *format, ...) {
   run->outcome = outcome;
   run->reason = reason;

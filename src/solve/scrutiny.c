@@ -1,6 +1,7 @@
 #include "solve/scrutiny.h"
 
 #include "kernels/vector.h"
+#include "solve/sphere.h"
 
 /* The gradient must be linear from this many times its backward error to FAR_PROBE times that. */
 static const double NEAR_PROBE = 1e2, FAR_PROBE = 1e3;
@@ -24,7 +25,7 @@ ol_status ol_driver_has_progressed(ol_driver *driver, const ol_iterate *point, b
   ol_run *run = &driver->run;
   int64_t n = run->n;
   double *doubtful = driver->scratch, *first = doubtful + n;
-  OL_TRY(ol_prox_mapping(run->prox, n, point->x, point->g, run->mapping_step, doubtful, err));
+  OL_TRY(ol_run_residual(run, point, run->mapping_step, doubtful, err));
   for (int64_t i = 0; i < n; i++)
     if (has_travelled(run, point, i))
       doubtful[i] = 0;

@@ -5,6 +5,7 @@
 #include "solve/driver.h"
 
 #include "kernels/vector.h"
+#include "solve/sphere.h"
 
 typedef struct {
   double largest_start;
@@ -95,7 +96,7 @@ ol_status ol_driver_relative_gradient(ol_driver *driver, bool tight, double *sha
     for (int64_t i = 0; i < n; i++)
       sensitivity[i] += fabs(g[i]);
     double whole = ol_norm(n, sensitivity), step = whole > 0 ? size_norm / whole : 1;
-    OL_TRY(ol_prox_mapping(run->prox, n, run->here.x, g, step, driver->scratch, err));
+    OL_TRY(ol_run_residual(run, &run->here, step, driver->scratch, err));
     residual = driver->scratch;
     if (!ol_prox_is_separable(run->prox)) {
       *share = ol_norm(n, residual) * step / size_norm;

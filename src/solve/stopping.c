@@ -3,6 +3,7 @@
 
 #include "kernels/vector.h"
 #include "solve/scrutiny.h"
+#include "solve/sphere.h"
 
 #include <inttypes.h>
 
@@ -19,14 +20,15 @@ ol_status ol_driver_measure(ol_driver *driver, ol_iterate *point, ol_error *err)
   point->grad_norm = ol_norm(run->n, point->g);
   if (!run->prox || !isfinite(point->grad_norm))
     return OL_OK;
-  OL_TRY(ol_prox_mapping(run->prox, run->n, point->x, point->g, run->mapping_step, driver->scratch,
-                         err));
+  OL_TRY(ol_run_residual(run, point, run->mapping_step, driver->scratch, err));
   point->grad_norm = ol_norm(run->n, driver->scratch);
   return OL_OK;
 }
 
 static const char *gradient_name(const ol_run *run) {
-  return run->prox ? "gradient mapping" : "gradient";
+  return ol_run_follows_sphere(run) ? "tangent gradient"
+         : run->prox                ? "gradient mapping"
+                                    : "gradient";
 }
 
 static bool has_moved(const ol_run *run) {

@@ -2,11 +2,13 @@
 
 #include "kernels/vector.h"
 #include "methods/parts/model.h"
+#include "solve/sphere.h"
 
 ol_status ol_eigenbasis_start(ol_run *run, ol_eigenbasis *basis, int64_t memory, ol_error *err) {
   int64_t n = run->n, count = memory > 0 ? ol_min(memory, n) : n;
   basis->parts = ol_pool_doubles(&run->pool, count);
   basis->weights = ol_pool_doubles(&run->pool, count);
+  basis->tangent = ol_pool_doubles(&run->pool, run->prox ? n : 0);
   if (memory > 0)
     return ol_lanczos_init(&basis->lanczos, n, count, err);
   basis->values = basis->dense_values = ol_pool_doubles(&run->pool, n);
@@ -34,9 +36,10 @@ static void rotate_back(int64_t n, const double *rows, const double *parts, doub
 static ol_status update_krylov(ol_run *run, ol_eigenbasis *basis, const double *last,
                                ol_error *err) {
   ol_lanczos *lanczos = &basis->lanczos;
-  ol_operator hessian = ol_hessian_operator(run);
+  ol_operator hessian = ol_local_operator(run);
+  const double *g = ol_local_gradient(run, basis->tangent);
   ol_lanczos_reset(lanczos, &hessian);
-  if (!ol_lanczos_offer(lanczos, run->here.g))
+  if (!ol_lanczos_offer(lanczos, g))
     ol_lanczos_offer(lanczos, NULL);
   while (lanczos->has_next && lanczos->count < lanczos->capacity) {
     ol_status status = ol_lanczos_step(lanczos, err);
@@ -49,7 +52,7 @@ static ol_status update_krylov(ol_run *run, ol_eigenbasis *basis, const double *
   OL_TRY(ol_lanczos_ritz(lanczos, err));
   basis->count = lanczos->count;
   basis->values = lanczos->values;
-  ol_lanczos_project(lanczos, run->here.g, basis->weights);
+  ol_lanczos_project(lanczos, g, basis->weights);
   rotate(basis->count, lanczos->coordinates, basis->weights, basis->parts);
   return OL_OK;
 }
@@ -59,12 +62,12 @@ ol_status ol_eigenbasis_update(ol_run *run, ol_eigenbasis *basis, const double *
   int64_t n = run->n;
   if (!basis->vectors)
     return update_krylov(run, basis, last, err);
-  OL_TRY(ol_hessian(run->problem, run->here.x, basis->vectors, err));
+  OL_TRY(ol_local_hessian(run, basis->vectors, err));
   if (!ol_all_finite(n * n, basis->vectors))
     return ol_finish_without_hessian(run, err);
   OL_TRY(
       ol_eigh_rows(n, basis->vectors, basis->dense_values, basis->vectors, &basis->scratch, err));
-  rotate(n, basis->vectors, run->here.g, basis->parts);
+  rotate(n, basis->vectors, ol_local_gradient(run, basis->tangent), basis->parts);
   return OL_OK;
 }
 

@@ -13,7 +13,7 @@ typedef struct {
   const double *values; /* ascending */
   double *parts;        /* the gradient's coordinates */
   double *vectors;      /* in rows; NULL in the Krylov form */
-  double *dense_values, *weights;
+  double *dense_values, *weights, *tangent;
   ol_lanczos lanczos;
   ol_scratch scratch;
 } ol_eigenbasis;

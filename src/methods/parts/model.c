@@ -3,6 +3,7 @@
 #include "kernels/vector.h"
 #include "linalg/dense.h"
 #include "methods/parts/verdict.h"
+#include "solve/sphere.h"
 
 /* Past this many unknowns, factoring costs more than the products that replace it. */
 #define MATRIX_LIMIT 1000
@@ -11,15 +12,6 @@ const char *const ol_subproblem_choices[] = {"exact", "krylov", NULL};
 
 bool ol_wants_matrix(const ol_run *run, int subproblem) {
   return subproblem < 0 ? run->n <= MATRIX_LIMIT : subproblem == OL_SUBPROBLEM_EXACT;
-}
-
-static ol_status apply_hessian(void *context, const double *v, double *product, ol_error *err) {
-  ol_run *run = context;
-  return ol_hvp(run->problem, run->here.x, v, product, err);
-}
-
-ol_operator ol_hessian_operator(ol_run *run) {
-  return (ol_operator){run->n, apply_hessian, run, ol_hessian_epsilon(run->problem)};
 }
 
 static ol_status apply_gauss_newton(void *context, const double *v, double *product,
@@ -46,6 +38,7 @@ ol_status ol_model_start(ol_run *run, ol_model *model, ol_model_form form, ol_er
   ol_run_keep(run, "first_grad_norm", OL_FLOAT64, 1, &model->first_grad_norm);
   ol_run_keep(run, "at_saddle", OL_INT64, 1, &model->at_saddle);
   model->step = ol_pool_doubles(&run->pool, n);
+  model->tangent = ol_pool_doubles(&run->pool, run->prox ? n : 0);
   if (form == OL_MODEL_GAUSS_NEWTON)
     model->image = ol_pool_doubles(&run->pool, run->problem->residual_count);
   if (form == OL_MODEL_MATRIX) {
@@ -60,16 +53,17 @@ void ol_model_release(ol_model *model) { ol_subproblem_free(model->subproblem); 
 
 static ol_status prepare_matrix(ol_run *run, ol_model *model, ol_error *err) {
   int64_t n = run->n;
-  OL_TRY(ol_hessian(run->problem, run->here.x, model->hessian, err));
+  OL_TRY(ol_local_hessian(run, model->hessian, err));
   for (int64_t i = 0; i < n; i++)
     ol_progress_weigh(run, &model->progress, i, sqrt(fabs(model->hessian[i * n + i])));
-  ol_subproblem_set_dense(model->subproblem, model->hessian, run->here.g);
+  ol_subproblem_set_dense(model->subproblem, model->hessian,
+                          ol_local_gradient(run, model->tangent));
   return OL_OK;
 }
 
 static ol_status prepare_products(ol_run *run, ol_model *model, ol_error *err) {
   int64_t n = run->n;
-  ol_operator hessian = ol_hessian_operator(run);
+  ol_operator hessian = ol_local_operator(run);
   if (model->image)
     hessian = (ol_operator){n, apply_gauss_newton, model, 0};
 
@@ -86,7 +80,8 @@ static ol_status prepare_products(ol_run *run, ol_model *model, ol_error *err) {
   double fallen = run->here.grad_norm / model->first_grad_norm;
   ol_krylov_options options = {.tolerance = fmax(1e-6, fmin(0.1, sqrt(fallen))),
                                .global = model->at_saddle};
-  ol_subproblem_set_operator(model->subproblem, &hessian, run->here.g, &options);
+  ol_subproblem_set_operator(model->subproblem, &hessian, ol_local_gradient(run, model->tangent),
+                             &options);
   return OL_OK;
 }
 
@@ -116,7 +111,7 @@ ol_status ol_model_try(ol_run *run, ol_model *model, double radius, double sigma
 /* One factorization clears most points, at a fraction of the cost of their eigenvalues. */
 static ol_status is_semidefinite(ol_run *run, ol_model *model, bool *cleared, ol_error *err) {
   int64_t n = run->n;
-  OL_TRY(ol_hessian(run->problem, run->here.x, model->hessian, err));
+  OL_TRY(ol_local_hessian(run, model->hessian, err));
   double rounding = (double)n * run->problem->epsilon * ol_max_abs(n * n, model->hessian);
   /* Along a valley of minima, the gradient that is left bends the curvature this much. */
   double bend = run->here.grad_norm / fmax(ol_norm(n, run->here.x), 1);

@@ -10,8 +10,6 @@ extern const char *const ol_subproblem_choices[];
 
 /* Settles the `subproblem` option, which is -1 if it was not given. */
 bool ol_wants_matrix(const ol_run *run, int subproblem);
-/* The Hessian wherever `here` is at the time of a product. */
-ol_operator ol_hessian_operator(ol_run *run);
 /* Ends the run at a point whose Hessian is not finite. */
 ol_status ol_finish_without_hessian(ol_run *run, ol_error *err);
 
@@ -21,7 +19,7 @@ typedef struct {
   ol_run *run;
   double *hessian, *factor; /* NULL if matrix-free */
   double *image;            /* J v, where J'J stands in for the Hessian; otherwise NULL */
-  double *step;
+  double *step, *tangent;
   int64_t at_saddle; /* `here` passed the gradient test, but has negative curvature */
   double first_grad_norm;
 } ol_model;

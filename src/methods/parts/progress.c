@@ -2,6 +2,7 @@
 
 #include "kernels/vector.h"
 #include "methods/parts/iterate.h"
+#include "solve/sphere.h"
 
 #include <stdlib.h>
 
@@ -97,7 +98,8 @@ static double ratio_of(const ol_run *run, const ol_progress *progress, const ol_
   if (stake > cancellation)
     return fall / predicted;
 
-  double slopes = ol_dot(run->n, here->g, attempt->step) + ol_dot(run->n, trial->g, attempt->step);
+  double slopes =
+      ol_slope_along(run, here, attempt->step) + ol_slope_along(run, trial, attempt->step);
   double by_gradients = -(slopes / 2 + attempt->penalty) / predicted;
   if (stake <= rounding)
     return by_gradients;
@@ -109,6 +111,8 @@ ol_status ol_progress_judge(ol_run *run, const ol_progress *progress, ol_attempt
                             ol_error *err) {
   ol_iterate *trial = &run->trial;
   double epsilon = run->problem->epsilon;
+  if (ol_run_follows_sphere(run))
+    ol_project(run->prox, trial->x, NULL);
   if (run->problem->dtype == OL_FLOAT32)
     for (int64_t i = 0; i < run->n; i++)
       trial->x[i] = (float)trial->x[i];

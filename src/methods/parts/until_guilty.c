@@ -1,5 +1,6 @@
 #include "methods/parts/until_guilty.h"
 
+#include "core/clock.h"
 #include "kernels/vector.h"
 
 #include <math.h>
@@ -40,28 +41,33 @@ static double regularized(const ol_trial *trial, const double *x, double f) {
   return f + trial->weight * distance_squared(trial, x, ol_trial_at(trial, 0).y);
 }
 
-/* Turns f's gradient at x into F's, in the scratch vector, and gives its squared norm. */
+/* Turns f's gradient at x into F's, in the scratch vector, and gives its norm. */
 static double regularize_gradient(const ol_trial *trial, const double *x, const double *g) {
   int64_t n = trial->problem->size;
   const double *p = ol_trial_at(trial, 0).y;
   double *out = scratch(trial, GRADIENT);
   for (int64_t i = 0; i < n; i++)
     out[i] = g[i] + 2 * trial->weight * (x[i] - p[i]);
-  return ol_dot(n, out, out);
+  return ol_norm(n, out);
 }
 
 static double slack(const ol_trial *trial) {
   return 8 * trial->problem->epsilon * fabs(*ol_trial_at(trial, 0).y_value);
 }
 
+/* What a gradient step gains at least, in an order that keeps a tiny or huge slope in range. */
+static double gain_of(const ol_trial *trial, double slope) {
+  return slope / trial->smoothness * slope / 2;
+}
+
 /* Steps from x, where f is `f`, against the scratch gradient. The practical variant doubles the
  * smoothness until F falls as it promises. */
-static ol_status descend(ol_trial *trial, const double *x, double f, double square, double *to,
+static ol_status descend(ol_trial *trial, const double *x, double f, double slope, double *to,
                          double *value, ol_error *err) {
   for (;;) {
     ol_combine(trial->problem->size, 1, x, -1 / trial->smoothness, scratch(trial, GRADIENT), to);
     OL_TRY(ol_value(trial->problem, to, value, err));
-    double promised = regularized(trial, x, f) - square / (2 * trial->smoothness);
+    double promised = regularized(trial, x, f) - gain_of(trial, slope);
     if (!trial->practical || regularized(trial, to, *value) <= promised + slack(trial) ||
         distance_squared(trial, x, to) == 0 || isinf(trial->smoothness))
       return OL_OK;
@@ -101,8 +107,8 @@ static ol_status certify(ol_trial *trial, int64_t t, ol_error *err) {
   }
   double *gradient = scratch(trial, GRADIENT), *z = trial->suspect;
   OL_TRY(ol_gradient(trial->problem, now.y, NULL, gradient, err));
-  double square = regularize_gradient(trial, now.y, gradient);
-  OL_TRY(descend(trial, now.y, *now.y_value, square, z, &trial->suspect_value, err));
+  double slope = regularize_gradient(trial, now.y, gradient);
+  OL_TRY(descend(trial, now.y, *now.y_value, slope, z, &trial->suspect_value, err));
   if (trial->end == OL_TRIAL_ROUGH)
     return OL_OK;
   double potential = *first.y_value - regularized(trial, z, trial->suspect_value) + slack(trial) +
@@ -110,9 +116,9 @@ static ol_status certify(ol_trial *trial, int64_t t, ol_error *err) {
   double rate = sqrt(trial->convexity / trial->smoothness);
   /* What rounding drops from a step, no later step can take either. */
   double usable = trial->smoothness * ol_distance(trial->problem->size, z, now.y);
-  if (!(square <= 2 * trial->smoothness * potential * exp(-(double)t * rate)))
+  if (!(gain_of(trial, slope) <= potential * exp(-(double)t * rate)))
     trial->end = OL_TRIAL_ALARM;
-  else if (fmin(sqrt(square), usable) <= trial->tolerance)
+  else if (fmin(slope, usable) <= trial->tolerance)
     trial->end = OL_TRIAL_SOLVED;
   return OL_OK;
 }
@@ -121,8 +127,8 @@ static ol_status take_step(ol_trial *trial, int64_t t, ol_error *err) {
   int64_t n = trial->problem->size;
   OL_TRY(make_room(trial, t, err));
   ol_trial_step last = ol_trial_at(trial, t - 1), now = ol_trial_at(trial, t);
-  double square = regularize_gradient(trial, last.x, last.x_gradient);
-  OL_TRY(descend(trial, last.x, *last.x_value, square, now.y, now.y_value, err));
+  double slope = regularize_gradient(trial, last.x, last.x_gradient);
+  OL_TRY(descend(trial, last.x, *last.x_value, slope, now.y, now.y_value, err));
   trial->steps = t;
   if (trial->end == OL_TRIAL_TOO_LONG)
     OL_TRY(certify(trial, t, err));
@@ -154,6 +160,9 @@ ol_status ol_trial_run(ol_trial *trial, const double *p, double f, const double 
   int64_t most = ol_min(MOST_STEPS, ol_max(LEAST_STEPS, MOST_KEPT / step_size(trial)));
   trial->end = OL_TRIAL_TOO_LONG;
   for (int64_t t = 1; t <= most && trial->end == OL_TRIAL_TOO_LONG; t++)
-    OL_TRY(take_step(trial, t, err));
+    if (trial->deadline > 0 && ol_clock() >= trial->deadline)
+      trial->end = OL_TRIAL_LATE;
+    else
+      OL_TRY(take_step(trial, t, err));
   return OL_OK;
 }

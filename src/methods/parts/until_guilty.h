@@ -9,6 +9,7 @@ typedef enum {
   OL_TRIAL_ALARM,    /* progress was too slow for a convex F */
   OL_TRIAL_ROUGH,    /* a gradient step showed the smoothness to be too small, and raised it */
   OL_TRIAL_TOO_LONG, /* there is no room for more iterates */
+  OL_TRIAL_LATE,     /* the deadline has come */
 } ol_trial_end;
 
 /* Step j of the run. Values and the gradient are those of f, not F. */
@@ -21,7 +22,8 @@ typedef struct {
 typedef struct {
   ol_problem *problem;
   double weight, convexity, smoothness, tolerance;
-  bool practical; /* checks the smoothness, and convexity between x and y, at every step */
+  double deadline; /* by ol_clock, if it is positive */
+  bool practical;  /* checks the smoothness, and convexity between x and y, at every step */
 
   ol_trial_end end;
   int64_t steps;   /* the last y is that of this step; x is known for the steps before it */
