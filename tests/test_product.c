@@ -1,7 +1,7 @@
 /* ol_gemm against the definition, for every path: dot, gemv and gemm, whole and split. */
 #include "core/memory.h"
-#include "core/rng.h"
 #include "core/threads.h"
+#include "kernels/rng.h"
 #include "linalg/product.h"
 
 #include <math.h>

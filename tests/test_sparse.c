@@ -1,8 +1,8 @@
 /* The threaded sparse products, against the dense matrix. */
 #include "core/memory.h"
-#include "core/rng.h"
 #include "core/sparse.h"
 #include "core/threads.h"
+#include "kernels/rng.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

@@ -1,5 +1,5 @@
 /* Both subproblems, dense and by Krylov, against the conditions for a global minimum. */
-#include "core/rng.h"
+#include "kernels/rng.h"
 #include "kernels/vector.h"
 #include "linalg/subproblem.h"
 

@@ -1,113 +1,339 @@
-/* Copying and converting a tensor's elements. */
-#include "core/memory.h"
-#include "core/tensor.h"
+#include "core/copy.h"
 
+#include "core/memory.h"
+#include "core/threads.h"
+
+#include <stdatomic.h>
 #include <string.h>
 
-enum { CHUNK = 512 };
+#define INLINE static inline __attribute__((always_inline))
 
-/* Moves the elements between a tensor and a dense array, a chunk at a time if they are strided. */
-static ol_status transfer(const ol_tensor *t, ol_dtype dtype, char *array, bool into_tensor,
-                          ol_error *err) {
-  ol_dtype own = ol_tensor_dtype(t);
-  int64_t size = ol_tensor_size(t);
-  if (ol_window_is_dense(&t->window))
-    return into_tensor ? ol_convert(size, dtype, array, own, ol_tensor_data(t), err)
-                       : ol_convert(size, own, ol_tensor_data(t), dtype, array, err);
-  ol_window window = t->window;
-  ol_window_simplify(&window);
-  char *base = t->storage->buffer->data;
-  _Alignas(8) char chunk[CHUNK * sizeof(double)];
-  for (int64_t first = 0; first < size; first += CHUNK) {
-    int64_t count = ol_min(CHUNK, size - first);
-    char *part = array + first * (int64_t)ol_dtype_size(dtype);
-    char *staged = own == dtype ? part : chunk;
-    if (into_tensor) {
-      OL_TRY(ol_convert(count, dtype, part, own, staged, err));
-      ol_window_write(&window, ol_dtype_size(own), base, first, count, staged);
-    } else {
-      ol_window_read(&window, ol_dtype_size(own), base, first, count, staged);
-      OL_TRY(ol_convert(count, own, staged, dtype, part, err));
-    }
+/* A copy of more elements than this goes in tiles, and may use threads. */
+enum { SMALL = 1 << 11 };
+/* Rows shorter than this are quicker to take a column at a time. */
+enum { NARROW = 6 };
+
+/* One dimension of a copy. The steps are in bytes. */
+typedef struct {
+  int64_t length, to, from;
+} axis;
+
+/* Moves one element, or gives false if it does not fit. */
+typedef bool conversion(void *to, const void *from);
+
+#define CONVERSION(name, To, From)                                                                 \
+  INLINE bool name(void *to, const void *from) {                                                   \
+    typedef To __attribute__((may_alias)) target;                                                  \
+    typedef From __attribute__((may_alias)) source;                                                \
+    *(target *)to = (To) * (const source *)from;                                                   \
+    return true;                                                                                   \
   }
-  return OL_OK;
+
+CONVERSION(same_long, int64_t, int64_t)
+CONVERSION(same_short, int32_t, int32_t)
+CONVERSION(narrowed, float, double)
+CONVERSION(widened, double, float)
+CONVERSION(double_of_integer, double, int64_t)
+CONVERSION(float_of_integer, float, int64_t)
+
+/* A float's magnitude has the order of its bits without the sign, which are quicker to compare. */
+#define TRUNCATION(name, From, Bits)                                                               \
+  INLINE bool name(void *to, const void *from) {                                                   \
+    const union {                                                                                  \
+      From value;                                                                                  \
+      Bits bits;                                                                                   \
+    } limit = {(From)0x1p63};                                                                      \
+    Bits bits;                                                                                     \
+    memcpy(&bits, from, sizeof bits);                                                              \
+    if (__builtin_expect(bits << 1 >= limit.bits << 1, 0) && *(const From *)from != -limit.value)  \
+      return false;                                                                                \
+    *(int64_t *)to = (int64_t) * (const From *)from;                                               \
+    return true;                                                                                   \
+  }
+
+TRUNCATION(integer_of_double, double, uint64_t)
+TRUNCATION(integer_of_float, float, uint32_t)
+
+INLINE void repeat(const char *item, int64_t item_size, int64_t count, char *to) {
+  char block[64];
+  int64_t bytes = count * item_size, at = 0;
+#pragma GCC unroll 16
+  for (size_t i = 0; i < sizeof block; i += (size_t)item_size)
+    memcpy(block + i, item, (size_t)item_size);
+  for (; at + (int64_t)sizeof block <= bytes; at += sizeof block)
+    memcpy(to + at, block, sizeof block);
+  for (; at < bytes; at += item_size)
+    memcpy(to + at, block, (size_t)item_size);
+}
+
+/* Gives the element that did not fit, or NULL. */
+INLINE const char *move_line(conversion *move, axis line, char *restrict to,
+                             const char *restrict from) {
+  enum { AT_ONCE = 8 };
+  int64_t left = line.length;
+  for (; left >= AT_ONCE; left -= AT_ONCE, to += AT_ONCE * line.to, from += AT_ONCE * line.from)
+#pragma GCC unroll 8
+    for (int64_t i = 0; i < AT_ONCE; i++)
+      if (!move(to + i * line.to, from + i * line.from))
+        return from + i * line.from;
+  for (; left > 0; left--, to += line.to, from += line.from)
+    if (!move(to, from))
+      return from;
+  return NULL;
+}
+
+#define EACH_ROW for (; rows.length > 0 && !unfit; rows.length--, to += rows.to, from += rows.from)
+#define CONVERT_RUN(To, From)                                                                      \
+  _Pragma("omp simd simdlen(8)") for (int64_t i = 0; i < line.length; i++)((To *)to)[i] =          \
+      (To)((const From *)from)[i]
+
+/* Steps that are constants give the commonest lines loops of their own. */
+INLINE const char *move_plane(conversion *move, int64_t to_size, int64_t from_size, axis rows,
+                              axis line, char *to, const char *from) {
+  enum { SHORTEST_BY_LIBRARY = 16 };
+  bool same = move == same_long || move == same_short, to_run = line.to == to_size;
+  const char *unfit = NULL;
+  if (same && to_run && line.from == from_size && line.length >= SHORTEST_BY_LIBRARY)
+    EACH_ROW memcpy(to, from, (size_t)(line.length * to_size));
+  else if (same && to_run && line.from == 0)
+    EACH_ROW repeat(from, to_size, line.length, to);
+  else if (same && line.from == 0)
+    EACH_ROW move_line(move, (axis){line.length, line.to, 0}, to, from);
+  else if (move == narrowed && to_run && line.from == from_size)
+    EACH_ROW CONVERT_RUN(float, double);
+  else if (move == widened && to_run && line.from == from_size)
+    EACH_ROW CONVERT_RUN(double, float);
+  else if (to_run)
+    EACH_ROW unfit = move_line(move, (axis){line.length, to_size, line.from}, to, from);
+  else
+    EACH_ROW unfit = move_line(move, line, to, from);
+  return unfit;
+}
+
+typedef const char *mover(const axis *rows, const axis *line, char *to, const char *from);
+
+#define MOVER(move, to_size, from_size)                                                            \
+  static const char *move##_plane(const axis *rows, const axis *line, char *to,                    \
+                                  const char *from) {                                              \
+    return move_plane(move, to_size, from_size, *rows, *line, to, from);                           \
+  }
+
+MOVER(same_long, 8, 8)
+MOVER(same_short, 4, 4)
+MOVER(narrowed, 4, 8)
+MOVER(widened, 8, 4)
+MOVER(double_of_integer, 8, 8)
+MOVER(float_of_integer, 4, 8)
+MOVER(integer_of_double, 8, 8)
+MOVER(integer_of_float, 8, 4)
+
+/* By the type to copy to, and then from. */
+static mover *const movers[OL_DTYPE_COUNT][OL_DTYPE_COUNT] = {
+    [OL_FLOAT64] = {same_long_plane, widened_plane, double_of_integer_plane},
+    [OL_FLOAT32] = {narrowed_plane, same_short_plane, float_of_integer_plane},
+    [OL_INT64] = {integer_of_double_plane, integer_of_float_plane, same_long_plane}};
+
+INLINE void move_part(const ol_window *window, int64_t item_size, char *base, int64_t first,
+                      int64_t count, char *run, bool into_window) {
+  mover *move = item_size == 8 ? same_long_plane : same_short_plane;
+  int last = window->shape.rank - 1;
+  int64_t length = window->shape.dim[last], step = window->stride[last] * item_size;
+  int64_t height = last ? window->shape.dim[last - 1] : 1;
+  int64_t row_step = last ? window->stride[last - 1] * item_size : 0;
+  while (count > 0) {
+    int64_t row = first / length, column = first % length, n = ol_min(length - column, count);
+    int64_t whole = n < length ? 1 : ol_min(count / length, height - row % height);
+    char *cell = base + ol_window_locate(window, first) * item_size;
+    if (into_window)
+      move(&(axis){whole, row_step, n * item_size}, &(axis){n, step, item_size}, cell, run);
+    else
+      move(&(axis){whole, n * item_size, row_step}, &(axis){n, item_size, step}, run, cell);
+    run += whole * n * item_size;
+    first += whole * n;
+    count -= whole * n;
+  }
+}
+
+void ol_window_read(const ol_window *window, size_t item_size, const void *base, int64_t first,
+                    int64_t count, void *to) {
+  move_part(window, (int64_t)item_size, (char *)base, first, count, to, false);
+}
+
+void ol_window_write(const ol_window *window, size_t item_size, void *base, int64_t first,
+                     int64_t count, const void *from) {
+  move_part(window, (int64_t)item_size, base, first, count, (char *)from, true);
+}
+
+/* A whole copy. Its axes run from the one along which `to` has its shortest steps. */
+typedef struct {
+  mover *move;
+  char *to;
+  const char *from;
+  int rank;
+  axis axes[OL_MAX_RANK + 1];
+  int64_t tile[2]; /* the most that one call of `move` takes along the first two axes */
+  _Atomic(const char *) unfit;
+} job;
+
+static int64_t magnitude(int64_t step) { return step < 0 ? -step : step; }
+
+static void find_axes(job *work, const ol_elements *to, const ol_elements *from) {
+  axis *axes = work->axes;
+  int count = 0;
+  for (int d = to->window->shape.rank - 1; d >= 0; d--) {
+    axis own = {to->window->shape.dim[d], to->window->stride[d] * (int64_t)ol_dtype_size(to->dtype),
+                from->window->stride[d] * (int64_t)ol_dtype_size(from->dtype)};
+    if (own.length == 1)
+      continue;
+    int at = count++;
+    for (; at > 0 && magnitude(axes[at - 1].to) > magnitude(own.to); at--)
+      axes[at] = axes[at - 1];
+    axes[at] = own;
+  }
+  work->rank = count > 0;
+  for (int i = 1; i < count; i++) {
+    axis *inner = &axes[work->rank - 1];
+    if (axes[i].to == inner->length * inner->to && axes[i].from == inner->length * inner->from)
+      inner->length *= axes[i].length;
+    else
+      axes[work->rank++] = axes[i];
+  }
+  while (work->rank < 2)
+    axes[work->rank++] = (axis){1, 0, 0};
+}
+
+static void swap_axes(job *work, int a, int b) {
+  axis first = work->axes[a];
+  work->axes[a] = work->axes[b];
+  work->axes[b] = first;
+}
+
+/* A transposition goes in tiles that use each cache line on both sides while it is there. So does a
+ * copy of many short rows, which runs down the columns. */
+static void choose_tiles(job *work) {
+  enum { SIDE = 64, RUN = 1 << 13 };
+  axis *axes = work->axes;
+  for (int i = 2; i < work->rank; i++)
+    if (axes[i].from &&
+        magnitude(axes[i].from) < ol_min(magnitude(axes[0].from), magnitude(axes[1].from)))
+      swap_axes(work, 1, i);
+  bool turns = axes[1].from && magnitude(axes[1].from) < magnitude(axes[0].from);
+  bool narrow = axes[0].length < NARROW && axes[1].length > axes[0].length;
+  if (narrow)
+    swap_axes(work, 0, 1);
+  work->tile[0] = ol_min(axes[0].length, narrow || turns ? 4 * SIDE : RUN);
+  work->tile[1] = turns ? SIDE : RUN / work->tile[0];
+}
+
+/* Tiles are numbered as the elements are, the first axis fastest. */
+static void copy_tiles(void *context, int64_t first, int64_t last, int worker) {
+  (void)worker;
+  job *work = context;
+  for (int64_t number = first; number < last; number++) {
+    char *to = work->to;
+    const char *from = work->from;
+    axis part[2] = {work->axes[0], work->axes[1]};
+    int64_t rest = number;
+    for (int i = 0; i < work->rank; i++) {
+      const axis *along = &work->axes[i];
+      int64_t tile = i < 2 ? work->tile[i] : 1, tiles = ol_ceil_div(along->length, tile);
+      int64_t start = rest % tiles * tile;
+      rest /= tiles;
+      to += start * along->to;
+      from += start * along->from;
+      if (i < 2)
+        part[i].length = ol_min(tile, along->length - start);
+    }
+    const char *unfit = work->move(&part[1], &part[0], to, from);
+    if (unfit)
+      work->unfit = unfit;
+  }
+}
+
+static char *first_of(const ol_elements *elements) {
+  return (char *)elements->base +
+         elements->window->offset * (int64_t)ol_dtype_size(elements->dtype);
+}
+
+static ol_status report(const void *unfit, ol_dtype dtype, ol_error *err) {
+  if (!unfit)
+    return OL_OK;
+  return ol_fail(err, OL_INVALID, "%g does not fit in int64",
+                 dtype == OL_FLOAT32 ? *(const float *)unfit : *(const double *)unfit);
+}
+
+ol_status ol_copy_elements(const ol_elements *to, const ol_elements *from, ol_error *err) {
+  enum { ELEMENTS_PER_WORKER = 1 << 15 };
+  int64_t size = ol_shape_size(&to->window->shape), tiles = 1;
+  if (size == 0)
+    return OL_OK;
+  job work;
+  work.move = movers[to->dtype][from->dtype];
+  work.to = first_of(to);
+  work.from = first_of(from);
+  find_axes(&work, to, from);
+  if (work.rank == 2 && size <= SMALL) {
+    const axis *axes = work.axes;
+    bool down = axes[0].length < ol_min(axes[1].length, NARROW);
+    return report(work.move(&axes[!down], &axes[down], work.to, work.from), from->dtype, err);
+  }
+  choose_tiles(&work);
+  for (int i = 0; i < work.rank; i++)
+    tiles *= ol_ceil_div(work.axes[i].length, i < 2 ? work.tile[i] : 1);
+  atomic_init(&work.unfit, NULL);
+  ol_parallel(ol_workers_for(size, ELEMENTS_PER_WORKER), tiles, copy_tiles, &work);
+  return report(work.unfit, from->dtype, err);
+}
+
+ol_status ol_convert(int64_t count, ol_dtype from_type, const void *from, ol_dtype to_type,
+                     void *to, ol_error *err) {
+  if (from == to && from_type == to_type)
+    return OL_OK;
+  if (count <= SMALL) {
+    axis line = {count, (int64_t)ol_dtype_size(to_type), (int64_t)ol_dtype_size(from_type)};
+    return report(movers[to_type][from_type](&(axis){1}, &line, to, from), from_type, err);
+  }
+  ol_window run = ol_window_dense(OL_VECTOR_SHAPE(count), 0);
+  return ol_copy_elements(&(ol_elements){to_type, to, &run},
+                          &(ol_elements){from_type, (void *)from, &run}, err);
+}
+
+static ol_elements elements_of(const ol_tensor *t) {
+  return (ol_elements){ol_tensor_dtype(t), t->storage->buffer->data, &t->window};
 }
 
 ol_status ol_tensor_read(const ol_tensor *t, ol_dtype dtype, void *to, ol_error *err) {
-  return transfer(t, dtype, to, false, err);
+  if (ol_window_is_dense(&t->window))
+    return ol_convert(ol_tensor_size(t), ol_tensor_dtype(t), ol_tensor_data(t), dtype, to, err);
+  ol_window dense = ol_window_dense(ol_tensor_shape(t), 0);
+  ol_elements from = elements_of(t);
+  return ol_copy_elements(&(ol_elements){dtype, to, &dense}, &from, err);
 }
 
 ol_status ol_tensor_write(const ol_tensor *t, ol_dtype dtype, const void *from, ol_error *err) {
   OL_TRY(ol_tensor_will_write(t, err));
-  return transfer(t, dtype, (char *)from, true, err);
-}
-
-/* The two have one shape, one type and different storages. */
-static void copy_between(const ol_tensor *to, ol_window source, const ol_storage *from) {
-  size_t item_size = ol_dtype_size(from->dtype);
-  int64_t size = ol_tensor_size(to);
-  ol_window target = to->window;
-  ol_window_simplify(&source);
-  if (ol_window_is_dense(&target)) {
-    ol_window_read(&source, item_size, from->buffer->data, 0, size, ol_tensor_data(to));
-    return;
-  }
-  ol_window_simplify(&target);
-  _Alignas(8) char chunk[CHUNK * sizeof(double)];
-  bool repeats = source.shape.rank == 1 && source.stride[0] == 0;
-  for (int64_t first = 0; first < size; first += CHUNK) {
-    int64_t count = ol_min(CHUNK, size - first);
-    if (first == 0 || !repeats)
-      ol_window_read(&source, item_size, from->buffer->data, first, count, chunk);
-    ol_window_write(&target, item_size, to->storage->buffer->data, first, count, chunk);
-  }
+  if (ol_window_is_dense(&t->window))
+    return ol_convert(ol_tensor_size(t), dtype, from, ol_tensor_dtype(t), ol_tensor_data(t), err);
+  ol_window dense = ol_window_dense(ol_tensor_shape(t), 0);
+  ol_elements to = elements_of(t);
+  return ol_copy_elements(&to, &(ol_elements){dtype, (void *)from, &dense}, err);
 }
 
 ol_status ol_tensor_assign(const ol_tensor *to, const ol_tensor *from, ol_error *err) {
   ol_tensor copy;
   copy.storage = NULL;
-  if (from->storage == to->storage || ol_tensor_dtype(from) != ol_tensor_dtype(to)) {
+  bool may_fail = ol_tensor_dtype(to) == OL_INT64 && ol_tensor_dtype(from) != OL_INT64;
+  if (from->storage == to->storage || may_fail) {
     OL_TRY(ol_tensor_copy(from, ol_tensor_dtype(to), &copy, err));
     from = &copy;
   }
-  ol_window source = from->window;
-  ol_window_broadcast(&source, ol_tensor_shape(to));
   ol_status status = ol_tensor_will_write(to, err);
-  if (status == OL_OK)
-    copy_between(to, source, from->storage);
+  if (status == OL_OK) {
+    ol_tensor source = *from;
+    ol_window_broadcast(&source.window, ol_tensor_shape(to));
+    ol_elements written = elements_of(to), read = elements_of(&source);
+    status = ol_copy_elements(&written, &read, err);
+  }
   ol_tensor_release(&copy);
   return status;
-}
-
-#define CONVERT(From, To)                                                                          \
-  _Pragma("omp simd") for (int64_t i = 0; i < count; i++)((To *)to)[i] = (To)((const From *)from)[i]
-
-static ol_status truncate_all(int64_t count, ol_dtype from_type, const void *from, int64_t *to,
-                              ol_error *err) {
-  for (int64_t i = 0; i < count; i++) {
-    double value = from_type == OL_FLOAT32 ? ((const float *)from)[i] : ((const double *)from)[i];
-    if (!(value >= -0x1p63 && value < 0x1p63))
-      return ol_fail(err, OL_INVALID, "%g does not fit in int64", value);
-    to[i] = (int64_t)value;
-  }
-  return OL_OK;
-}
-
-ol_status ol_convert(int64_t count, ol_dtype from_type, const void *from, ol_dtype to_type,
-                     void *to, ol_error *err) {
-  if (from_type == to_type) {
-    if (from != to && count)
-      memmove(to, from, (size_t)count * ol_dtype_size(to_type));
-  } else if (to_type == OL_INT64) {
-    return truncate_all(count, from_type, from, to, err);
-  } else if (from_type == OL_FLOAT64) {
-    CONVERT(double, float);
-  } else if (from_type == OL_FLOAT32) {
-    CONVERT(float, double);
-  } else if (to_type == OL_FLOAT64) {
-    CONVERT(int64_t, double);
-  } else {
-    CONVERT(int64_t, float);
-  }
-  return OL_OK;
 }

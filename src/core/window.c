@@ -4,7 +4,6 @@
 
 #include <inttypes.h>
 #include <stdio.h>
-#include <string.h>
 
 ol_status ol_shape_check(const ol_shape *shape, ol_error *err) {
   double extent = 1;
@@ -102,6 +101,12 @@ void ol_window_reverse(ol_window *window, int dim) {
   window->stride[dim] = -window->stride[dim];
 }
 
+void ol_window_diagonal(ol_window *window) {
+  window->shape.rank = 1;
+  window->shape.dim[0] = ol_min(window->shape.dim[0], window->shape.dim[1]);
+  window->stride[0] += window->stride[1];
+}
+
 void ol_window_broadcast(ol_window *window, const ol_shape *shape) {
   while (window->shape.rank < shape->rank)
     ol_window_insert(window, 0);
@@ -136,62 +141,4 @@ int64_t ol_window_locate(const ol_window *window, int64_t index) {
     index /= window->shape.dim[d];
   }
   return window->shape.rank ? position + index * window->stride[0] : position;
-}
-
-static inline __attribute__((always_inline)) void repeat(const char *item, int64_t item_size,
-                                                         int64_t count, char *to) {
-  char block[32];
-  int64_t bytes = count * item_size, at = 0;
-  for (size_t i = 0; i < sizeof block; i += (size_t)item_size)
-    memcpy(block + i, item, (size_t)item_size);
-  for (; at + (int64_t)sizeof block <= bytes; at += sizeof block)
-    memcpy(to + at, block, sizeof block);
-  for (; at < bytes; at += item_size)
-    memcpy(to + at, block, (size_t)item_size);
-}
-
-/* Inlined with a constant item size and direction, so that each move is one instruction. */
-static inline __attribute__((always_inline)) void move(const ol_window *window, int64_t item_size,
-                                                       char *base, int64_t first, int64_t count,
-                                                       char *run, bool into_window) {
-  int last = window->shape.rank - 1;
-  int64_t length = window->shape.dim[last], step = window->stride[last] * item_size;
-  int64_t rows = last ? window->shape.dim[last - 1] : 1;
-  int64_t row_step = last ? window->stride[last - 1] * item_size : 0;
-  while (count > 0) {
-    int64_t column = first % length, row = first / length % rows;
-    int64_t row_start = ol_window_locate(window, first - column) * item_size;
-    for (; row < rows && count > 0; row++, row_start += row_step, column = 0) {
-      int64_t n = ol_min(length - column, count);
-      char *cell = base + row_start + column * step;
-      if (step == item_size && n >= 8)
-        memcpy(into_window ? cell : run, into_window ? run : cell, (size_t)(n * item_size));
-      else if (step == 0 && !into_window)
-        repeat(cell, item_size, n, run);
-      else
-#pragma GCC unroll 4
-        for (int64_t i = 0; i < n; i++)
-          memcpy(into_window ? cell + i * step : run + i * item_size,
-                 into_window ? run + i * item_size : cell + i * step, (size_t)item_size);
-      run += n * item_size;
-      first += n;
-      count -= n;
-    }
-  }
-}
-
-void ol_window_read(const ol_window *window, size_t item_size, const void *base, int64_t first,
-                    int64_t count, void *to) {
-  if (item_size == 8)
-    move(window, 8, (char *)base, first, count, to, false);
-  else
-    move(window, 4, (char *)base, first, count, to, false);
-}
-
-void ol_window_write(const ol_window *window, size_t item_size, void *base, int64_t first,
-                     int64_t count, const void *from) {
-  if (item_size == 8)
-    move(window, 8, base, first, count, (char *)from, true);
-  else
-    move(window, 4, base, first, count, (char *)from, true);
 }

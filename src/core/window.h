@@ -83,6 +83,7 @@ void ol_window_select(ol_window *window, int dim, int64_t position);
 void ol_window_insert(ol_window *window, int dim); /* a dimension of length 1 */
 void ol_window_swap(ol_window *window, int a, int b);
 void ol_window_reverse(ol_window *window, int dim);
+void ol_window_diagonal(ol_window *window); /* of a matrix */
 /* Repeats elements, with stride 0, to fill a shape that the window broadcasts to. */
 void ol_window_broadcast(ol_window *window, const ol_shape *shape);
 /* The same elements in the same order in the fewest dimensions, but at least one. */
@@ -90,9 +91,3 @@ void ol_window_simplify(ol_window *window);
 
 /* The memory position of element `index` in row-major order. */
 int64_t ol_window_locate(const ol_window *window, int64_t index);
-
-/* Copy elements first .. first + count - 1 of a simplified window out of, or into, `base`. */
-void ol_window_read(const ol_window *window, size_t item_size, const void *base, int64_t first,
-                    int64_t count, void *to);
-void ol_window_write(const ol_window *window, size_t item_size, void *base, int64_t first,
-                     int64_t count, const void *from);

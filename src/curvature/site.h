@@ -2,8 +2,8 @@
  * can be trusted. */
 #pragma once
 
-#include "core/rng.h"
 #include "curvature/chart.h"
+#include "kernels/rng.h"
 #include "linalg/operator.h"
 
 /* It must not be moved once it is open. */

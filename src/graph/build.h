@@ -73,16 +73,18 @@ ol_id ol_concat(ol_graph *g, ol_piece *parts, int64_t count, int dim);
 /* A vector's diagonal matrix, or a matrix's diagonal. */
 ol_id ol_diagonal(ol_graph *g, ol_id x);
 
-/* Indexing (op_take.c). */
+/* Indexing (op_take.c) and sorting (op_sort.c). */
 
 ol_id ol_take(ol_graph *g, ol_id x, ol_id indices, int dim);
+/* The transpose of that: zeros of `shape`, to which each part of `x` is added at its index. */
+ol_id ol_put(ol_graph *g, ol_id x, ol_id indices, int dim, const ol_shape *shape);
 ol_id ol_sort(ol_graph *g, ol_id x, int dim);
 ol_id ol_one_hot(ol_graph *g, ol_id x, int64_t classes);
 
 /* Reductions (op_reduce.c). They drop `dim`, which may be OL_ALL_DIMS. */
 
 enum { OL_ALL_DIMS = -1 };
-/* `op` is OL_SUM, OL_MAX, OL_MIN, OL_ARGMAX or OL_ARGMIN. */
+/* `op` is OL_SUM, OL_MAX, OL_MIN, OL_PROD, OL_ARGMAX or OL_ARGMIN. */
 ol_id ol_reduce(ol_graph *g, int op, ol_id x, int dim);
 static inline ol_id ol_total(ol_graph *g, ol_id x) { return ol_reduce(g, OL_SUM, x, OL_ALL_DIMS); }
 /* Gives a reduction of `x` the rank of `x` again. */
@@ -92,7 +94,6 @@ ol_id ol_cumsum(ol_graph *g, ol_id x, int dim);
 /* Reductions that are written in the others (statistics.c). */
 
 ol_id ol_mean(ol_graph *g, ol_id x, int dim);
-ol_id ol_product(ol_graph *g, ol_id x, int dim);
 ol_id ol_p_norm(ol_graph *g, ol_id x, double p, int dim);
 ol_id ol_logsumexp(ol_graph *g, ol_id x, int dim);
 ol_id ol_softmax(ol_graph *g, ol_id x, int dim);

@@ -2,6 +2,7 @@
  * it as a step, whose operands are places in a frame. */
 #pragma once
 
+#include "core/copy.h"
 #include "graph/graph.h"
 #include "linalg/dense.h"
 
@@ -41,6 +42,10 @@ typedef struct {
   ol_dtype dtype;
   ol_pattern pattern;
 } ol_operand;
+
+static inline ol_elements ol_elements_of(const ol_frame *frame, const ol_operand *operand) {
+  return (ol_elements){operand->dtype, ol_address(frame, operand->place), &operand->pattern.window};
+}
 
 typedef struct {
   int op, arity;

@@ -72,8 +72,7 @@ ol_id ol_diagonal(ol_graph *g, ol_id x) {
   if (window.shape.rank != 2)
     return ol_refuse(g, "expected a vector or a matrix, got shape %s",
                      ol_shape_text(&window.shape).text);
-  window.shape = *OL_VECTOR_SHAPE(ol_min(n, window.shape.dim[1]));
-  window.stride[0] += window.stride[1];
+  ol_window_diagonal(&window);
   return ol_with_window(g, x, &window);
 }
 
@@ -90,12 +89,18 @@ enum { FEW_RUNS = 4 };
 typedef struct {
   ol_place from;
   int64_t offset, size;
-  const ol_window *source, *target; /* simplified; NULL where dense */
-} part;
+  const ol_window *source; /* simplified; NULL where dense */
+} run_part;
+
+typedef struct {
+  ol_place from;
+  ol_window source, target;
+} strided_part;
 
 typedef struct {
   int64_t run_count, strided_count, scalar_count;
-  part *runs, *strided;
+  run_part *runs;
+  strided_part *strided;
   struct lone {
     ol_place from;
     int64_t offset;
@@ -116,28 +121,38 @@ static const ol_window *unless_dense(const ol_pattern *pattern, ol_pool *pool) {
 static const void *prepare(ol_locator *locator, ol_id id, ol_pool *pool) {
   const ol_graph *g = locator->graph;
   const ol_node *node = &g->nodes[id];
-  int64_t tensors = 0, item_size = (int64_t)ol_dtype_size(node->dtype);
+  int64_t runs = 0, strided = 0, item_size = (int64_t)ol_dtype_size(node->dtype);
   ol_place out = ol_locate(locator, id);
-  for (int i = 0; i < node->arity; i++)
-    tensors += g->patterns[g->pieces[node->in[0] + i].pattern].size > 1;
-  layout *all = ol_pool_take(pool, 1, sizeof *all);
-  part *parts = ol_pool_take_raw(pool, 2 * tensors, sizeof *parts);
-  struct lone *scalars = ol_pool_take_raw(pool, node->arity - tensors, sizeof *scalars);
-  if (!all || !parts || !scalars)
+  for (int i = 0; i < node->arity; i++) {
+    const ol_pattern *target = &g->patterns[g->pieces[node->in[0] + i].pattern];
+    *(target->dense ? &runs : &strided) += target->size > 1;
+  }
+  size_t bytes = sizeof(layout) + (size_t)runs * sizeof(run_part) +
+                 (size_t)strided * sizeof(strided_part) +
+                 (size_t)(node->arity - runs - strided) * sizeof(struct lone);
+  layout *all = ol_pool_take_raw(pool, 1, bytes);
+  if (!all)
     return NULL;
-  *all = (layout){.runs = parts, .strided = parts + tensors, .scalars = scalars};
+  *all = (layout){.runs = (run_part *)(all + 1)};
+  all->strided = (strided_part *)(all->runs + runs);
+  all->scalars = (struct lone *)(all->strided + strided);
   for (int i = 0; i < node->arity; i++) {
     const ol_piece *piece = &g->pieces[node->in[0] + i];
     const ol_pattern *target = &g->patterns[piece->pattern];
     ol_place from = ol_locate(locator, piece->node);
     if (from.slot == out.slot && from.offset == out.offset + piece->offset * item_size)
       continue; /* it is computed in place */
-    if (target->size == 1)
-      scalars[all->scalar_count++] = (struct lone){from, piece->offset};
-    else
-      *(target->dense ? &all->runs[all->run_count++] : &all->strided[all->strided_count++]) =
-          (part){from, piece->offset, target->size,
-                 unless_dense(ol_pattern_of(g, piece->node), pool), unless_dense(target, pool)};
+    const ol_pattern *source = ol_pattern_of(g, piece->node);
+    if (target->size == 1) {
+      all->scalars[all->scalar_count++] = (struct lone){from, piece->offset};
+    } else if (target->dense) {
+      all->runs[all->run_count++] =
+          (run_part){from, piece->offset, target->size, unless_dense(source, pool)};
+    } else {
+      strided_part *own = &all->strided[all->strided_count++];
+      *own = (strided_part){from, source->window, target->window};
+      own->target.offset = piece->offset;
+    }
   }
   all->needs_zeros = !ol_is_tiling(g, id);
   all->few_runs = !node->attribute && all->run_count == node->arity && node->arity > 0 &&
@@ -155,25 +170,36 @@ typedef struct {
   ol_map_kernel *add; /* NULL if the pieces are disjoint */
 } job;
 
-/* Elements first .. first + count - 1 of a part; at most a tile if it is strided. */
-static const void *fetch(const job *work, const part *p, int64_t first, int64_t count, void *room) {
-  const char *from = ol_address(work->frame, p->from);
-  if (!p->source)
-    return from + first * work->item_size;
-  ol_window_read(p->source, (size_t)work->item_size, from, first, count, room);
-  return room;
-}
-
 static void clear(const job *work, int64_t first, int64_t last) {
   if (work->all->needs_zeros && last > first)
     memset(work->out + first * work->item_size, 0, (size_t)((last - first) * work->item_size));
 }
 
+/* Puts output elements first .. last - 1 of a part in their place, or adds them to what is there.
+ */
+static void place_run(const job *work, const run_part *p, int64_t first, int64_t last, bool adds) {
+  _Alignas(OL_ALIGNMENT) char room[OL_TILE * 8];
+  size_t item_size = (size_t)work->item_size;
+  const char *from = ol_address(work->frame, p->from);
+  char *to = work->out + first * work->item_size;
+  int64_t skipped = first - p->offset, count = last - first;
+  if (!p->source && adds)
+    work->add(count, to, to, from + skipped * work->item_size, NULL, 0);
+  else if (!p->source)
+    memcpy(to, from + skipped * work->item_size, (size_t)count * item_size);
+  else if (!adds)
+    ol_window_read(p->source, item_size, from, skipped, count, to);
+  else
+    for (int64_t at = 0; at < count; at += OL_TILE, to += OL_TILE * item_size) {
+      ol_window_read(p->source, item_size, from, skipped + at, ol_min(OL_TILE, count - at), room);
+      work->add(ol_min(OL_TILE, count - at), to, to, room, NULL, 0);
+    }
+}
+
 /* Fills output elements first .. last - 1 from the pieces whose target is one run. */
 static void place_runs(const job *work, int64_t first, int64_t last) {
-  _Alignas(OL_ALIGNMENT) char room[OL_TILE * 8];
   bool fresh = true;
-  for (const part *p = work->all->runs, *end = p + work->all->run_count; p < end; p++) {
+  for (const run_part *p = work->all->runs, *end = p + work->all->run_count; p < end; p++) {
     int64_t low = ol_max(first, p->offset), high = ol_min(last, p->offset + p->size);
     if (low >= high)
       continue;
@@ -181,15 +207,7 @@ static void place_runs(const job *work, int64_t first, int64_t last) {
       clear(work, first, low);
       clear(work, high, last);
     }
-    for (int64_t at = low, count; at < high; at += count) {
-      count = p->source ? ol_min(OL_TILE, high - at) : high - at;
-      const void *from = fetch(work, p, at - p->offset, count, room);
-      char *to = work->out + at * work->item_size;
-      if (fresh || !work->add)
-        memcpy(to, from, (size_t)(count * work->item_size));
-      else
-        work->add(count, to, to, from, NULL, 0);
-    }
+    place_run(work, p, low, high, !fresh && work->add);
     fresh = false;
   }
   if (fresh)
@@ -206,18 +224,24 @@ static void place_blocks(void *context, int64_t first, int64_t last, int worker)
     place_runs(work, at, ol_min(at + block, last));
 }
 
-static void place_strided(const job *work, const part *p) {
-  _Alignas(OL_ALIGNMENT) char room[OL_TILE * 8], sum[OL_TILE * 8];
-  char *to = work->out + p->offset * work->item_size;
-  for (int64_t at = 0; at < p->size; at += OL_TILE) {
-    int64_t count = ol_min(OL_TILE, p->size - at);
-    const void *from = fetch(work, p, at, count, room);
-    if (work->add) {
-      ol_window_read(p->target, (size_t)work->item_size, to, at, count, sum);
-      work->add(count, sum, sum, from, NULL, 0);
-      from = sum;
-    }
-    ol_window_write(p->target, (size_t)work->item_size, to, at, count, from);
+static void place_strided(const job *work, ol_dtype dtype, const strided_part *p) {
+  void *from = ol_address(work->frame, p->from);
+  if (!work->add) {
+    ol_error never;
+    ol_copy_elements(&(ol_elements){dtype, work->out, &p->target},
+                     &(ol_elements){dtype, from, &p->source}, &never);
+    return;
+  }
+  _Alignas(OL_ALIGNMENT) char term[OL_TILE * 8], sum[OL_TILE * 8];
+  ol_window source = p->source, target = p->target;
+  ol_window_simplify(&source);
+  ol_window_simplify(&target);
+  for (int64_t at = 0, size = ol_shape_size(&target.shape); at < size; at += OL_TILE) {
+    int64_t count = ol_min(OL_TILE, size - at);
+    ol_window_read(&source, (size_t)work->item_size, from, at, count, term);
+    ol_window_read(&target, (size_t)work->item_size, work->out, at, count, sum);
+    work->add(count, sum, sum, term, NULL, 0);
+    ol_window_write(&target, (size_t)work->item_size, work->out, at, count, sum);
   }
 }
 
@@ -233,7 +257,7 @@ static __attribute__((noinline)) void place_all(const ol_op_step *step, ol_frame
   else if (all->run_count || all->needs_zeros)
     ol_parallel(ol_workers_for(size, ELEMENTS_PER_WORKER), size, place_blocks, &work);
   for (int64_t i = 0; i < all->strided_count; i++)
-    place_strided(&work, &all->strided[i]);
+    place_strided(&work, dtype, &all->strided[i]);
   for (const struct lone *p = all->scalars, *end = p + all->scalar_count; p < end; p++) {
     void *to = work.out + p->offset * work.item_size;
     const void *from = ol_address(frame, p->from);

@@ -1,30 +1,60 @@
 /* Reductions and running sums along one dimension. A SUM to a scalar takes any shape and strides,
  * and is part of a sweep. */
-#include "core/threads.h"
 #include "graph/build.h"
+#include "graph/derive.h"
 #include "graph/sweep.h"
 #include "kernels/reduce.h"
 
+/* The step with which dimensions first .. last - 1 make one run, if they do. */
+static bool merge_dims(const ol_window *window, int first, int last, int64_t *count,
+                       int64_t *step) {
+  *count = *step = 1;
+  for (int d = last - 1; d >= first; d--) {
+    if (*count == 1 && window->shape.dim[d] > 1)
+      *step = window->stride[d];
+    else if (window->shape.dim[d] > 1 && window->stride[d] != *count * *step)
+      return false;
+    *count *= window->shape.dim[d];
+  }
+  return true;
+}
+
+/* False if the kernels cannot read the window where it is. */
+static bool lines_of(const ol_window *window, int dim, ol_lines *lines) {
+  bool merges = merge_dims(window, 0, dim, &lines->outer, &lines->outer_step) &&
+                merge_dims(window, dim, dim + 1, &lines->length, &lines->step) &&
+                merge_dims(window, dim + 1, window->shape.rank, &lines->inner, &lines->inner_step);
+  lines->width = merges ? lines->inner : 0;
+  return merges;
+}
+
+static ol_id readable(ol_graph *g, ol_id x, int dim) {
+  const ol_pattern *own = ol_pattern_of(g, x);
+  ol_lines lines;
+  return own->dense || lines_of(&own->window, dim, &lines) ? x : ol_make_dense(g, x);
+}
+
 ol_id ol_reduce(ol_graph *g, int op, ol_id x, int dim) {
-  if (op == OL_SUM && ol_is_scalar(g, x))
+  if ((op == OL_SUM || op == OL_PROD) && ol_is_scalar(g, x))
     return x;
   if (dim == OL_ALL_DIMS && op != OL_SUM)
     return ol_reduce(g, op, ol_flat(g, x), 0);
-  ol_window window = ol_window_of(g, x);
-  if (dim == OL_ALL_DIMS)
-    window.shape.rank = 0;
-  else if (window.shape.dim[dim] == 0 && op != OL_SUM)
+  if (ol_failed(g))
+    return OL_NONE;
+  ol_shape shape = ol_shape_of(g, x);
+  if (op != OL_SUM && op != OL_PROD && shape.dim[dim] == 0)
     return ol_refuse(g, "there are no elements to compare: the shape is %s",
-                     ol_shape_text(&window.shape).text);
-  else if (!ol_failed(g))
-    ol_window_select(&window, dim, 0);
+                     ol_shape_text(&shape).text);
+  shape.rank = dim == OL_ALL_DIMS ? 0 : shape.rank - 1;
+  for (int d = dim; d >= 0 && d < shape.rank; d++)
+    shape.dim[d] = shape.dim[d + 1];
   ol_dtype dtype = op == OL_ARGMAX || op == OL_ARGMIN ? OL_INT64 : ol_dtype_of(g, x);
-  if (op != OL_SUM || ol_shape_size(&window.shape) != 1)
-    return ol_add_op(g, op, dtype, &window.shape, ol_make_dense(g, x), OL_NONE, dim);
+  if (op != OL_SUM || ol_shape_size(&shape) != 1)
+    return ol_add_op(g, op, dtype, &shape, readable(g, x, dim), OL_NONE, dim);
   ol_id sum = ol_size_of(g, x) == 1
                   ? x
                   : ol_add_op(g, OL_SUM, dtype, OL_SCALAR_SHAPE, x, OL_NONE, OL_ALL_DIMS);
-  return ol_reshape(g, sum, &window.shape);
+  return ol_reshape(g, sum, &shape);
 }
 
 ol_id ol_keep_dims(ol_graph *g, ol_id reduced, ol_id x, int dim) {
@@ -37,43 +67,17 @@ ol_id ol_keep_dims(ol_graph *g, ol_id reduced, ol_id x, int dim) {
 
 ol_id ol_cumsum(ol_graph *g, ol_id x, int dim) {
   ol_shape shape = ol_shape_of(g, x);
-  return ol_add_op(g, OL_CUMSUM, ol_dtype_of(g, x), &shape, ol_make_dense(g, x), OL_NONE, dim);
-}
-
-typedef struct {
-  ol_along_kernel *kernel;
-  ol_split split;
-  const char *in;
-  char *out;
-  int64_t in_bytes, out_bytes; /* for each outer index */
-} job;
-
-static void run_share(void *context, int64_t first, int64_t last, int worker) {
-  (void)worker;
-  const job *work = context;
-  work->kernel(last - first, work->split.length, work->split.inner,
-               work->in + first * work->in_bytes, work->out + first * work->out_bytes);
+  return ol_add_op(g, OL_CUMSUM, ol_dtype_of(g, x), &shape, readable(g, x, dim), OL_NONE, dim);
 }
 
 static ol_status run_along(const ol_op_step *step, ol_frame *frame, ol_error *err) {
-  enum { ELEMENTS_PER_WORKER = 1 << 15 };
   if (step->attribute == OL_ALL_DIMS)
     return ol_sweep_alone(step, frame, err);
-  const ol_operand *in = &step->in[0], *out = &step->out;
-  if (out->pattern.size == 0)
-    return OL_OK;
-  const ol_reduce_table *table = ol_reduce_kernels(in->dtype);
-  ol_along_kernel *kernels[] = {table->sum,    table->max,    table->min,
-                                table->argmax, table->argmin, table->cumsum};
-  ol_split split = ol_split_at(&in->pattern.window.shape, (int)step->attribute);
-  job work = {kernels[step->op - OL_SUM],
-              split,
-              ol_address(frame, in->place),
-              ol_address(frame, out->place),
-              split.length * split.inner * (int64_t)ol_dtype_size(in->dtype),
-              out->pattern.size / split.outer * (int64_t)ol_dtype_size(out->dtype)};
-  int64_t workers = ol_min(ol_workers_for(in->pattern.size, ELEMENTS_PER_WORKER), split.outer);
-  ol_parallel((int)workers, split.outer, run_share, &work);
+  const ol_operand *in = &step->in[0];
+  ol_lines lines;
+  if (step->out.pattern.size > 0 && lines_of(&in->pattern.window, (int)step->attribute, &lines))
+    ol_fold_lines((ol_fold)(step->op - OL_SUM), in->dtype, &lines, ol_address(frame, in->place),
+                  ol_address(frame, step->out.place));
   return OL_OK;
 }
 
@@ -99,6 +103,29 @@ static ol_id pull_extreme(ol_graph *g, ol_id id, int i, ol_id cotangent) {
   return ol_only_where(g, winners, spread(g, id, share));
 }
 
+static ol_id tree_of_products(ol_graph *g, ol_id x, int dim) {
+  int64_t length = ol_shape_of(g, x).dim[dim];
+  if (length == 1 || ol_failed(g))
+    return ol_select(g, x, dim, 0);
+  ol_window evens = ol_window_of(g, x);
+  evens.shape.dim[dim] = length / 2;
+  evens.stride[dim] *= 2;
+  ol_window odds = evens;
+  odds.offset += evens.stride[dim] / 2;
+  ol_id pairs = ol_times(g, ol_with_window(g, x, &evens), ol_with_window(g, x, &odds));
+  ol_id product = tree_of_products(g, pairs, dim);
+  return length % 2 ? ol_times(g, product, ol_select(g, x, dim, length - 1)) : product;
+}
+
+/* A tree of products has exact derivatives of every order, at zeros too. */
+static ol_id pull_prod(ol_graph *g, ol_id id, int i, ol_id cotangent) {
+  ol_node node = g->nodes[id];
+  if (ol_size_of(g, node.in[i]) == 0)
+    return OL_NONE;
+  ol_id factors = ol_mark(g, node.in[i]);
+  return ol_pullback(g, tree_of_products(g, factors, (int)node.attribute), cotangent, factors);
+}
+
 static ol_id pull_cumsum(ol_graph *g, ol_id id, int i, ol_id cotangent) {
   (void)i;
   int dim = (int)g->nodes[id].attribute;
@@ -108,6 +135,7 @@ static ol_id pull_cumsum(ol_graph *g, ol_id id, int i, ol_id cotangent) {
 const ol_op ol_op_sum = {"sum", .run = run_along, .pull = pull_sum};
 const ol_op ol_op_max = {"max", .run = run_along, .pull = pull_extreme};
 const ol_op ol_op_min = {"min", .run = run_along, .pull = pull_extreme};
+const ol_op ol_op_prod = {"prod", .run = run_along, .pull = pull_prod};
 const ol_op ol_op_argmax = {"argmax", .run = run_along};
 const ol_op ol_op_argmin = {"argmin", .run = run_along};
 const ol_op ol_op_cumsum = {"cumsum", .run = run_along, .pull = pull_cumsum};

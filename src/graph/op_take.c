@@ -1,9 +1,10 @@
 /* Indexing by a tensor: TAKE, its transpose PUT, and what is made of them. */
+#include "core/threads.h"
 #include "graph/build.h"
 #include "graph/op.h"
+#include "kernels/reduce.h"
 
 #include <inttypes.h>
-#include <math.h>
 
 ol_id ol_take(ol_graph *g, ol_id x, ol_id indices, int dim) {
   ol_shape from = ol_shape_of(g, x), by = ol_shape_of(g, indices), shape = {0};
@@ -16,43 +17,118 @@ ol_id ol_take(ol_graph *g, ol_id x, ol_id indices, int dim) {
                    ol_make_dense(g, indices), dim);
 }
 
-/* Reads index `k` of a step, from 0, and checks it. */
-static ol_status read_index(const ol_op_step *step, const void *indices, int64_t k, int64_t length,
-                            int64_t *index, ol_error *err) {
-  ol_dtype dtype = step->in[1].dtype;
-  double value = dtype == OL_INT64     ? (double)((const int64_t *)indices)[k]
-                 : dtype == OL_FLOAT64 ? ((const double *)indices)[k]
-                                       : ((const float *)indices)[k];
-  *index = value >= 1 && value <= (double)length ? (int64_t)value - 1 : -1;
-  if (*index < 0 || (double)(*index + 1) != value)
-    return ol_fail(err, OL_INVALID, "entry %" PRId64 " is %.14g, not an integer from 1 to %" PRId64,
-                   k + 1, value, length);
-  return OL_OK;
+ol_id ol_put(ol_graph *g, ol_id x, ol_id indices, int dim, const ol_shape *shape) {
+  return ol_add_op(g, OL_PUT, ol_dtype_of(g, x), shape, ol_make_dense(g, x), indices, dim);
 }
 
 /* TAKE copies rows of the indexed array, and PUT adds to them. */
+typedef struct {
+  ol_split split; /* of the indexed array */
+  const int64_t *indices;
+  int64_t count, row_bytes;
+  char *indexed, *rows;
+} job;
+
+static bool all_in_range(int64_t count, const int64_t *indices, int64_t length) {
+  const ol_reduce_table *kernels = ol_reduce_kernels(OL_INT64);
+  ol_lines line = {1, count, 1, .step = 1};
+  int64_t least, most;
+  kernels->along[OL_FOLD_MIN](&line, indices, &least);
+  kernels->along[OL_FOLD_MAX](&line, indices, &most);
+  return least >= 1 && most <= length;
+}
+
+/* Checks a step's indices, and converts them in the frame's room unless they are int64. */
+static ol_status read_indices(const ol_op_step *step, ol_frame *frame, job *work, ol_error *err) {
+  ol_dtype dtype = step->in[1].dtype;
+  const void *given = work->indices = ol_address(frame, step->in[1].place);
+  int64_t length = work->split.length;
+  if (work->count == 0 || (dtype == OL_INT64 && all_in_range(work->count, given, length)))
+    return OL_OK;
+  OL_TRY(ol_reserve(&frame->room, work->count, sizeof(int64_t), err));
+  int64_t *converted = frame->room;
+  for (int64_t k = 0; k < work->count; k++) {
+    double value = dtype == OL_INT64     ? (double)((const int64_t *)given)[k]
+                   : dtype == OL_FLOAT64 ? ((const double *)given)[k]
+                                         : ((const float *)given)[k];
+    if (!(value >= 1 && value <= (double)length) || (double)(int64_t)value != value)
+      return ol_fail(err, OL_INVALID,
+                     "entry %" PRId64 " is %.14g, not an integer from 1 to %" PRId64, k + 1, value,
+                     length);
+    converted[k] = (int64_t)value;
+  }
+  work->indices = converted;
+  return OL_OK;
+}
+
+typedef void row_move(char *indexed, char *row, int64_t bytes);
+
+/* Inlined with constant arguments, so that a row of one element takes one instruction. */
+static inline __attribute__((always_inline)) void
+each_row(const job *work, row_move *move, int64_t bytes, int64_t first, int64_t last) {
+  char *row = work->rows + first * bytes;
+  for (int64_t o = first / work->count, k = first % work->count; first < last; o++, k = 0) {
+    char *indexed = work->indexed + o * work->split.length * bytes;
+    const int64_t *index = work->indices + k, *end = index + ol_min(work->count - k, last - first);
+    first += end - index;
+#pragma GCC unroll 4
+    for (; index < end; index++, row += bytes)
+      move(indexed + (*index - 1) * bytes, row, bytes);
+  }
+}
+
+static inline void take_row(char *indexed, char *row, int64_t bytes) {
+  memcpy(row, indexed, (size_t)bytes);
+}
+
+static void take_rows(void *context, int64_t first, int64_t last, int worker) {
+  (void)worker;
+  const job *work = context;
+  if (work->row_bytes == 8)
+    each_row(work, take_row, 8, first, last);
+  else if (work->row_bytes == 4)
+    each_row(work, take_row, 4, first, last);
+  else
+    each_row(work, take_row, work->row_bytes, first, last);
+}
+
+static inline void add_doubles(char *indexed, char *row, int64_t bytes) {
+  if (bytes == sizeof(double))
+    *(double *)indexed += *(const double *)row;
+  else
+    ol_map_kernels(OL_FLOAT64)->map[OL_ADD](bytes / 8, indexed, indexed, row, NULL, 0);
+}
+
+static inline void add_floats(char *indexed, char *row, int64_t bytes) {
+  if (bytes == sizeof(float))
+    *(float *)indexed += *(const float *)row;
+  else
+    ol_map_kernels(OL_FLOAT32)->map[OL_ADD](bytes / 4, indexed, indexed, row, NULL, 0);
+}
+
 static ol_status run_indexed(const ol_op_step *step, ol_frame *frame, ol_error *err) {
+  enum { ELEMENTS_PER_WORKER = 1 << 14 };
   bool put = step->op == OL_PUT;
   const ol_operand *indexed = put ? &step->out : &step->in[0];
-  ol_split split = ol_split_at(&indexed->pattern.window.shape, (int)step->attribute);
-  char *whole = ol_address(frame, indexed->place);
-  char *rows = ol_address(frame, put ? step->in[0].place : step->out.place);
-  const void *indices = ol_address(frame, step->in[1].place);
-  int64_t row_bytes = split.inner * (int64_t)ol_dtype_size(step->out.dtype);
-  ol_map_kernel *add = ol_map_kernels(step->out.dtype)->map[OL_ADD];
+  const ol_operand *rows = put ? &step->in[0] : &step->out;
+  int64_t item_size = (int64_t)ol_dtype_size(rows->dtype);
+  job work = {.split = ol_split_at(&indexed->pattern.window.shape, (int)step->attribute),
+              .count = step->in[1].pattern.size,
+              .indexed = ol_address(frame, indexed->place),
+              .rows = ol_address(frame, rows->place)};
+  work.row_bytes = work.split.inner * item_size;
+  OL_TRY(read_indices(step, frame, &work, err));
   if (put)
-    memset(whole, 0, (size_t)(split.outer * split.length * row_bytes));
-  for (int64_t o = 0; o < split.outer; o++, whole += split.length * row_bytes)
-    for (int64_t k = 0, index; k < step->in[1].pattern.size; k++, rows += row_bytes) {
-      OL_TRY(read_index(step, indices, k, split.length, &index, err));
-      char *row = whole + index * row_bytes;
-      if (!put && row_bytes == 8)
-        memcpy(rows, row, 8);
-      else if (!put)
-        memcpy(rows, row, (size_t)row_bytes);
-      else if (row_bytes)
-        add(split.inner, row, row, rows, NULL, 0);
-    }
+    memset(work.indexed, 0, (size_t)(indexed->pattern.size * item_size));
+  if (rows->pattern.size == 0)
+    return OL_OK;
+  int64_t all = work.split.outer * work.count;
+  if (!put)
+    ol_parallel(ol_workers_for(rows->pattern.size, ELEMENTS_PER_WORKER), all, take_rows, &work);
+  else if (rows->dtype == OL_FLOAT64) /* only cotangents are put, and none is int64 */
+    each_row(&work, add_doubles, work.row_bytes, 0, all);
+  else
+    each_row(&work, add_floats, work.row_bytes, 0, all);
   return OL_OK;
 }
 
@@ -73,75 +149,3 @@ ol_id ol_one_hot(ol_graph *g, ol_id x, int64_t classes) {
   ol_id checked = ol_take(g, all, x, 0);
   return ol_binary(g, OL_EQ, ol_insert_dim(g, checked, ol_rank_of(g, checked)), all);
 }
-
-ol_id ol_sort(ol_graph *g, ol_id x, int dim) {
-  ol_shape shape = ol_shape_of(g, x);
-  x = ol_make_dense(g, x);
-  return ol_take(g, ol_flat(g, x), ol_add_op(g, OL_ARGSORT, OL_INT64, &shape, x, OL_NONE, dim), 0);
-}
-
-typedef struct {
-  uint64_t key; /* unsigned order is the values' order, with NaN last */
-  int64_t position;
-} ranked;
-
-static uint64_t order_key(ol_dtype dtype, const void *data, int64_t position) {
-  const uint64_t sign = (uint64_t)1 << 63;
-  if (dtype == OL_INT64)
-    return (uint64_t)((const int64_t *)data)[position] ^ sign;
-  ol_cell cell = {.real = dtype == OL_FLOAT64 ? ((const double *)data)[position]
-                                              : ((const float *)data)[position]};
-  return isnan(cell.real) ? UINT64_MAX : (uint64_t)cell.bits ^ (cell.bits < 0 ? UINT64_MAX : sign);
-}
-
-/* A stable radix sort from the highest bits that differ, finished by insertion. */
-static void sort_ranked(ranked *items, ranked *spare, int64_t count) {
-  enum { SHORT = 24, BITS = 8, BUCKETS = 1 << BITS };
-  if (count <= SHORT) {
-    for (int64_t i = 1; i < count; i++) {
-      ranked item = items[i];
-      int64_t j = i;
-      for (; j > 0 && items[j - 1].key > item.key; j--)
-        items[j] = items[j - 1];
-      items[j] = item;
-    }
-    return;
-  }
-  uint64_t differing = 0;
-  for (int64_t i = 1; i < count; i++)
-    differing |= items[i].key ^ items[0].key;
-  if (!differing)
-    return;
-  int shift = (int)ol_max(64 - BITS - __builtin_clzll(differing), 0);
-  int64_t next[BUCKETS + 1] = {0};
-  for (int64_t i = 0; i < count; i++)
-    next[(items[i].key >> shift) % BUCKETS + 1]++;
-  for (int b = 1; b < BUCKETS; b++)
-    next[b] += next[b - 1];
-  for (int64_t i = 0; i < count; i++)
-    spare[next[(items[i].key >> shift) % BUCKETS]++] = items[i];
-  memcpy(items, spare, (size_t)count * sizeof *items);
-  for (int64_t b = 0, first = 0; b < BUCKETS; first = next[b++])
-    if (next[b] - first > 1)
-      sort_ranked(items + first, spare, next[b] - first);
-}
-
-/* Gives positions in the flattened input. */
-static ol_status run_argsort(const ol_op_step *step, ol_frame *frame, ol_error *err) {
-  ol_split split = ol_split_at(&step->out.pattern.window.shape, (int)step->attribute);
-  OL_TRY(ol_reserve(&frame->room, 2 * split.length, sizeof(ranked), err));
-  ranked *items = frame->room;
-  const void *data = ol_address(frame, step->in[0].place);
-  int64_t *out = ol_address(frame, step->out.place);
-  for (int64_t line = 0; line < split.outer * split.inner; line++) {
-    int64_t start = line / split.inner * split.length * split.inner + line % split.inner;
-    for (int64_t k = 0, at = start; k < split.length; k++, at += split.inner)
-      items[k] = (ranked){order_key(step->in[0].dtype, data, at), at};
-    sort_ranked(items, items + split.length, split.length);
-    for (int64_t k = 0; k < split.length; k++)
-      out[start + k * split.inner] = items[k].position + 1;
-  }
-  return OL_OK;
-}
-
-const ol_op ol_op_argsort = {"sort", .run = run_argsort};

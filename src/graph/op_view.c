@@ -51,11 +51,13 @@ ol_id ol_view(ol_graph *g, ol_id x, const ol_window *window) {
   ol_id scalar = ol_repeated_scalar(g, x);
   if (scalar != x)
     return ol_broadcast(g, scalar, &window->shape);
-  ol_window moved = *window;
-  if (!own->dense && own->window.shape.rank == 1) { /* any window on a line is a window */
+  ol_window moved = *window, line = own->window;
+  if (!own->dense)
+    ol_window_simplify(&line);
+  if (!own->dense && line.shape.rank == 1) { /* any window on a line is a window */
     for (int d = 0; d < moved.shape.rank; d++)
-      moved.stride[d] *= own->window.stride[0];
-    moved.offset *= own->window.stride[0];
+      moved.stride[d] *= line.stride[0];
+    moved.offset *= line.stride[0];
   } else {
     x = ol_make_dense(g, x);
   }
@@ -104,13 +106,13 @@ ol_id ol_swap_dims(ol_graph *g, ol_id x, int a, int b) { EDITED(ol_window_swap, 
 
 ol_id ol_reverse(ol_graph *g, ol_id x, int dim) { EDITED(ol_window_reverse, dim); }
 
-static ol_id add_like(ol_graph *g, int op, ol_dtype dtype, ol_id x) {
+static ol_id add_like(ol_graph *g, int op, ol_id x) {
   ol_shape shape = ol_shape_of(g, x);
-  return ol_add_op(g, op, dtype, &shape, ol_make_dense(g, x), OL_NONE, 0);
+  return ol_add_op(g, op, ol_dtype_of(g, x), &shape, ol_make_dense(g, x), OL_NONE, 0);
 }
 
-ol_id ol_mark(ol_graph *g, ol_id x) { return add_like(g, OL_MARK, ol_dtype_of(g, x), x); }
-ol_id ol_stop(ol_graph *g, ol_id x) { return add_like(g, OL_STOP, ol_dtype_of(g, x), x); }
+ol_id ol_mark(ol_graph *g, ol_id x) { return add_like(g, OL_MARK, x); }
+ol_id ol_stop(ol_graph *g, ol_id x) { return add_like(g, OL_STOP, x); }
 
 ol_id ol_cast(ol_graph *g, ol_id x, ol_dtype dtype) {
   ol_node node = g->nodes[x];
@@ -125,7 +127,7 @@ ol_id ol_cast(ol_graph *g, ol_id x, ol_dtype dtype) {
   ol_shape shape = ol_shape_of(g, x);
   if (scalar != x)
     return ol_broadcast(g, ol_cast(g, scalar, dtype), &shape);
-  return add_like(g, dtype == OL_INT64 ? OL_TRUNCATE : OL_CAST, dtype, x);
+  return ol_add_op(g, dtype == OL_INT64 ? OL_TRUNCATE : OL_CAST, dtype, &shape, x, OL_NONE, 0);
 }
 
 ol_id ol_as_real(ol_graph *g, ol_id x) {
@@ -141,8 +143,8 @@ ol_id ol_iota(ol_graph *g, int64_t count) {
 }
 
 static ol_status run_cast(const ol_op_step *step, ol_frame *frame, ol_error *err) {
-  return ol_convert(step->out.pattern.size, step->in[0].dtype, ol_address(frame, step->in[0].place),
-                    step->out.dtype, ol_address(frame, step->out.place), err);
+  ol_elements to = ol_elements_of(frame, &step->out), from = ol_elements_of(frame, &step->in[0]);
+  return ol_copy_elements(&to, &from, err);
 }
 
 static ol_status run_iota(const ol_op_step *step, ol_frame *frame, ol_error *err) {

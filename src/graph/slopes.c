@@ -133,6 +133,20 @@ static ol_id pull_binary(ol_graph *g, ol_map_op op, ol_id a, ol_id b, ol_id y, i
   }
 }
 
+static ol_id only_unless(ol_graph *g, ol_id condition, ol_id a) {
+  return ol_map(g, OL_WHERE, condition, ol_literal(g, 0), a);
+}
+
+/* All goes to the operand that was chosen, which on a bound is the value itself. */
+static ol_id pull_clamp(ol_graph *g, const ol_id in[3], int i, ol_id cotangent) {
+  ol_id below = ol_binary(g, OL_LT, in[0], in[1]);
+  ol_id above = ol_binary(g, OL_LT, in[2], ol_map(g, OL_WHERE, below, in[1], in[0]));
+  if (i == 2)
+    return ol_only_where(g, above, cotangent);
+  cotangent = only_unless(g, above, cotangent);
+  return i == 1 ? ol_only_where(g, below, cotangent) : only_unless(g, below, cotangent);
+}
+
 ol_id ol_pull_map(ol_graph *g, ol_id id, int i, ol_id cotangent) {
   ol_node node = g->nodes[id];
   ol_id pulled = OL_NONE;
@@ -140,9 +154,11 @@ ol_id ol_pull_map(ol_graph *g, ol_id id, int i, ol_id cotangent) {
     pulled = pull_unary(g, node.op, node.in[0], id, cotangent);
   else if (node.arity == 2)
     pulled = pull_binary(g, node.op, node.in[0], node.in[1], id, i, cotangent);
+  else if (node.op == OL_CLAMP)
+    pulled = pull_clamp(g, node.in, i, cotangent);
   else if (i == 1)
     pulled = ol_only_where(g, node.in[0], cotangent);
   else if (i == 2)
-    pulled = ol_map(g, OL_WHERE, node.in[0], ol_literal(g, 0), cotangent);
+    pulled = only_unless(g, node.in[0], cotangent);
   return pulled && ol_is_scalar(g, node.in[i]) ? ol_total(g, pulled) : pulled;
 }

@@ -12,21 +12,6 @@ ol_id ol_mean(ol_graph *g, ol_id x, int dim) {
                  ol_literal(g, (double)length_along(g, x, dim)));
 }
 
-/* A tree of products has exact derivatives of every order, at zeros too. */
-ol_id ol_product(ol_graph *g, ol_id x, int dim) {
-  if (dim == OL_ALL_DIMS)
-    return ol_product(g, ol_flat(g, x), 0);
-  int64_t length = length_along(g, x, dim), half = length / 2;
-  if (length == 0)
-    return ol_plus(g, ol_reduce(g, OL_SUM, x, dim),
-                   ol_filled(g, ol_dtype_of(g, x), OL_SCALAR_SHAPE, 1));
-  if (length == 1 || ol_failed(g))
-    return ol_select(g, x, dim, 0);
-  ol_id pairs = ol_times(g, ol_narrow(g, x, dim, 0, half), ol_narrow(g, x, dim, half, half));
-  ol_id product = ol_product(g, pairs, dim);
-  return length % 2 ? ol_times(g, product, ol_select(g, x, dim, length - 1)) : product;
-}
-
 ol_id ol_p_norm(ol_graph *g, ol_id x, double p, int dim) {
   x = ol_as_real(g, x);
   if (p == 2 || length_along(g, x, dim) == 0)

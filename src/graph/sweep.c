@@ -86,7 +86,7 @@ static inline __attribute__((always_inline)) void run_tile(const job *work, char
       if (work->partial_sums)
         out = work->partial_sums +
               (sums++ * work->tiles + tile) * (int64_t)ol_dtype_size(sweep->dtype);
-      ol_reduce_kernels(sweep->dtype)->sum(1, count, 1, first, out);
+      ol_reduce_kernels(sweep->dtype)->total(count, first, out);
     }
   }
 }
@@ -117,8 +117,8 @@ ol_status ol_sweep_run(const ol_sweep *sweep, ol_frame *frame, ol_error *err) {
   for (int i = 0, sums = 0; sums < sweep->sum_count; i++)
     if (sweep->code[i].kind == OL_DO_SUM)
       ol_reduce_kernels(sweep->dtype)
-          ->sum(1, work.tiles, 1, (char *)frame->room + sums++ * work.tiles * (int64_t)item_size,
-                ol_address(frame, sweep->code[i].out));
+          ->total(work.tiles, (char *)frame->room + sums++ * work.tiles * (int64_t)item_size,
+                  ol_address(frame, sweep->code[i].out));
   return OL_OK;
 }
 

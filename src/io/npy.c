@@ -1,5 +1,6 @@
 #include "io/npy.h"
 
+#include "core/copy.h"
 #include "core/memory.h"
 #include "io/elements.h"
 

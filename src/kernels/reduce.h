@@ -1,16 +1,36 @@
-/* Kernels along the middle dimension of a dense [outer, length, inner] array. */
+/* Reductions and running sums along the middle dimension of an [outer, length, inner] array. Their
+ * bits depend on neither its steps nor the threads. */
 #pragma once
 
 #include "kernels/dispatch.h"
 
-typedef void ol_along_kernel(int64_t outer, int64_t length, int64_t inner, const void *in,
-                             void *out);
-
 typedef struct {
-  /* These give [outer, inner]. All but `sum` need a length above 0. NaN is the extreme. */
-  ol_along_kernel *sum, *max, *min;
-  ol_along_kernel *argmax, *argmin; /* the first such position, from 1, as int64 */
-  ol_along_kernel *cumsum;
+  int64_t outer, length, inner;
+  int64_t outer_step, step, inner_step; /* of the input, in elements */
+  int64_t width; /* of the dense output's rows: `inner`, unless this is some of their columns */
+} ol_lines;
+
+/* All but the last give [outer, inner]. Extremes need a length above 0, and NaN is the extreme. */
+typedef enum {
+  OL_FOLD_SUM,
+  OL_FOLD_MAX,
+  OL_FOLD_MIN,
+  OL_FOLD_PROD,
+  OL_FOLD_ARGMAX, /* the first such position, from 1, as int64 */
+  OL_FOLD_ARGMIN,
+  OL_FOLD_CUMSUM,
+  OL_FOLD_COUNT
+} ol_fold;
+
+/* Large arrays are split over the threads. */
+void ol_fold_lines(ol_fold which, ol_dtype dtype, const ol_lines *lines, const void *in, void *out);
+
+typedef void ol_along_kernel(const ol_lines *lines, const void *in, void *out);
+
+/* The same on one thread. */
+typedef struct {
+  void (*total)(int64_t count, const void *in, void *out); /* the sum of one dense line */
+  ol_along_kernel *along[OL_FOLD_COUNT];
 } ol_reduce_table;
 
 OL_ANY_KERNELS(ol_reduce_table, ol_reduce_kernels)

@@ -54,21 +54,15 @@ bool ol_all_finite(int64_t n, const double *a) {
   return reduce(kernels()->zero_if_finite, add, n, a, a) == 0;
 }
 
-static double reduce_all(ol_along_kernel *kernel, int64_t n, const double *a) {
+static double fold(ol_fold which, int64_t n, const double *a) {
   double result;
-  kernel(1, n, 1, a, &result);
+  ol_reduce_kernels(OL_FLOAT64)->along[which](&(ol_lines){1, n, 1, .step = 1}, a, &result);
   return result;
 }
 
-double ol_sum(int64_t n, const double *a) {
-  return reduce_all(ol_reduce_kernels(OL_FLOAT64)->sum, n, a);
-}
-double ol_least(int64_t n, const double *a) {
-  return reduce_all(ol_reduce_kernels(OL_FLOAT64)->min, n, a);
-}
-double ol_most(int64_t n, const double *a) {
-  return reduce_all(ol_reduce_kernels(OL_FLOAT64)->max, n, a);
-}
+double ol_sum(int64_t n, const double *a) { return fold(OL_FOLD_SUM, n, a); }
+double ol_least(int64_t n, const double *a) { return fold(OL_FOLD_MIN, n, a); }
+double ol_most(int64_t n, const double *a) { return fold(OL_FOLD_MAX, n, a); }
 
 double ol_norm_from_square(int64_t n, const double *a, double square) {
   if (isnan(square) || (square > 0x1p-900 && square < INFINITY))

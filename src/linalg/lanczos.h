@@ -3,7 +3,7 @@
  * measured entry by entry, so it stays right when the caller puts in vectors of its own. */
 #pragma once
 
-#include "core/rng.h"
+#include "kernels/rng.h"
 #include "linalg/dense.h"
 #include "linalg/operator.h"
 

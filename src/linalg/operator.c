@@ -1,6 +1,6 @@
 #include "linalg/operator.h"
 
-#include "core/rng.h"
+#include "kernels/rng.h"
 #include "kernels/vector.h"
 
 #include <math.h>

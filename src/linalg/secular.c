@@ -7,7 +7,7 @@
  */
 #include "linalg/secular.h"
 
-#include "core/rng.h"
+#include "kernels/rng.h"
 #include "kernels/vector.h"
 
 #include <float.h>

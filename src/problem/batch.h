@@ -1,7 +1,7 @@
 /* Questions about a batch of a finite sum's rows, or of a stream's draws. */
 #pragma once
 
-#include "core/rng.h"
+#include "kernels/rng.h"
 #include "problem/dataset.h"
 #include "problem/problem.h"
 

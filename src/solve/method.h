@@ -7,8 +7,8 @@
 #pragma once
 
 #include "core/option.h"
-#include "core/rng.h"
 #include "curvature/classify.h"
+#include "kernels/rng.h"
 #include "problem/problem.h"
 #include "problem/prox.h"
 

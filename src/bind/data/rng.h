@@ -2,7 +2,7 @@
 #pragma once
 
 #include "bind/box.h"
-#include "core/rng.h"
+#include "kernels/rng.h"
 
 /* Pushes a stream that starts as `state`. The pointer lives as long as the pushed value. */
 ol_rng *olb_push_rng(lua_State *L, ol_rng state);

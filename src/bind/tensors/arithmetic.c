@@ -79,6 +79,8 @@ static int l_ge(lua_State *L) { return apply_swapped(L, OL_LE); }
 static int l_clamp(lua_State *L) {
   lua_settop(L, 3);
   bool bounded[] = {!lua_isnil(L, 2), !lua_isnil(L, 3)};
+  if (bounded[0] && bounded[1])
+    return apply(L, OL_CLAMP);
   for (int side = 0; side < 2; side++)
     if (!bounded[side])
       lua_copy(L, 1, 2 + side);

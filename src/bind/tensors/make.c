@@ -47,7 +47,7 @@ static int l_ones(lua_State *L) {
 static int l_eye(lua_State *L) {
   int64_t n = olb_check_integer(L, 1, "the size of an identity matrix");
   ol_tensor diagonal = *push_zeros(L, olb_opt_dtype(L, 2, OL_FLOAT64), OL_MATRIX_SHAPE(n, n));
-  diagonal.window = (ol_window){.shape = *OL_VECTOR_SHAPE(n), .stride = {n + 1}};
+  ol_window_diagonal(&diagonal.window);
   lua_pushinteger(L, 1);
   olb_assign(L, &diagonal, -1);
   lua_pop(L, 1);

@@ -7,10 +7,10 @@ typedef enum {
   SUM,
   MAX,
   MIN,
+  PROD,
   ARGMAX,
   ARGMIN,
   MEAN,
-  PROD,
   LOGSUMEXP,
   NORM,
   CUMSUM,
@@ -18,8 +18,8 @@ typedef enum {
   SOFTMAX
 } kind;
 
-static const char *const names[] = {"sum",  "max",       "min",  "argmax", "argmin", "mean",
-                                    "prod", "logsumexp", "norm", "cumsum", "sort",   "softmax"};
+static const char *const names[] = {"sum",  "max",       "min",  "prod",   "argmax", "argmin",
+                                    "mean", "logsumexp", "norm", "cumsum", "sort",   "softmax"};
 
 typedef struct {
   double p;
@@ -55,8 +55,6 @@ static ol_id build(ol_graph *g, kind which, ol_id x, const settings *given) {
   switch (which) {
   case MEAN:
     return ol_mean(g, x, dim);
-  case PROD:
-    return ol_product(g, x, dim);
   case LOGSUMEXP:
     return ol_logsumexp(g, x, dim);
   case NORM:

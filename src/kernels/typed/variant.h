@@ -12,6 +12,13 @@ typedef int64_t element;
 typedef double element;
 #endif
 
+/* The signed integer of the same size. */
+#ifdef OL_FOR_FLOAT32
+typedef int32_t element_bits;
+#else
+typedef int64_t element_bits;
+#endif
+
 #if defined __AVX512F__
 #define VECTOR_BYTES 64
 #elif defined __AVX2__
@@ -31,6 +38,8 @@ enum { LANES = VECTOR_BYTES / sizeof(element) };
 
 #define INLINE static inline __attribute__((always_inline))
 
+#define OL_PASTE_(a, b) a##b
+#define OL_PASTE(a, b) OL_PASTE_(a, b)
 #define OL_JOIN_(a, b) a##_##b
 #define OL_JOIN(a, b) OL_JOIN_(a, b)
 

@@ -1,6 +1,6 @@
 #include "methods/default/kinks.h"
 
-#include "core/rng.h"
+#include "kernels/rng.h"
 #include "kernels/vector.h"
 #include "methods/default/extension.h"
 #include "methods/parts/iterate.h"

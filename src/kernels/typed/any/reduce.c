@@ -1,157 +1,309 @@
+/* A line, where `inner` is 1, is taken a vector at a time. Otherwise whole rows are combined. Each
+ * loop is inlined twice, since a step that is known to be 1 makes plain loads. */
 #include "kernels/reduce.h"
 
+#include "core/memory.h"
 #include "kernels/typed/lanes.h"
 
 typedef element combiner(element a, element b);
 
 static inline element add(element a, element b) { return a + b; }
+static inline element multiply(element a, element b) { return a * b; }
 static inline element larger(element a, element b) { return (a > b) | IS_NAN(a) ? a : b; }
 static inline element smaller(element a, element b) { return (a < b) | IS_NAN(a) ? a : b; }
 
-/* Runs longer than this are halved, so that a sum's rounding grows with the log of its length. */
-enum { LONGEST_RUN = 2048 };
+INLINE bool beats(combiner *f, element a, element b) { return f == larger ? a > b : a < b; }
 
-INLINE void combine_rows(combiner *f, int64_t count, element *out, const element *a,
-                         const element *b) {
+/* Longer sums are halved, so that their rounding grows with the log of their length. */
+enum { LONGEST_LINE = 2048, MOST_ROWS = 256 };
+/* Rows are taken in parts of at most this. */
+enum { COLUMNS = 1024 };
+
+INLINE lanes fetch(const element *from, int64_t step) {
+  if (step == 1)
+    return load_lanes(from);
+  _Alignas(VECTOR_BYTES) element gathered[LANES];
 #pragma omp simd
-  for (int64_t i = 0; i < count; i++)
-    out[i] = f(a[i], b[i]);
+  for (element_bits i = 0; i < LANES; i++)
+    gathered[i] = from[i * step];
+  return load_lanes(gathered);
 }
 
+/* As `f`, but an extreme may pass over NaN, which takes one instruction. */
 INLINE lanes combine_lanes(combiner *f, lanes a, lanes b) {
   if (f == add)
     return a + b;
-  __typeof__(a < b) keep = (f == larger ? a > b : a < b) | IS_NAN(a);
-  return (lanes)(((__typeof__(keep))a & keep) | ((__typeof__(keep))b & ~keep));
+  lanes kept;
+#pragma omp simd
+  for (int i = 0; i < LANES; i++)
+    kept[i] = beats(f, a[i], b[i]) ? a[i] : b[i];
+  return kept;
 }
 
-/* The whole vectors of a run, as one. Four partial results hide the latency of each step. */
-INLINE lanes fold_vectors(combiner *f, int64_t vectors, const element *in) {
-  lanes a = load_lanes(in);
-  int64_t done = 1;
+INLINE element fold_lanes(combiner *f, lanes value) {
+#pragma GCC unroll 4
+  for (int half = LANES / 2; half > 0; half /= 2)
+    value = combine_lanes(f, value, exchange_lanes(value, half));
+  return value[0];
+}
+
+/* Combines the whole vectors of a line into `first`, four at once to hide the latency of a step.
+ * It also adds them to `sum`. */
+INLINE lanes fold_vectors(combiner *f, lanes first, int64_t vectors, const element *in,
+                          int64_t step, lanes *sum) {
+  int64_t next = LANES * step;
+  lanes a = first, b = f == add ? -(lanes){0} : first, c = b, d = b;
   if (vectors >= 4) {
-    lanes b = load_lanes(in + LANES), c = load_lanes(in + 2L * LANES),
-          d = load_lanes(in + 3L * LANES);
-    for (done = 4; done + 4 <= vectors; done += 4) {
-      a = combine_lanes(f, a, load_lanes(in + done * LANES));
-      b = combine_lanes(f, b, load_lanes(in + (done + 1) * LANES));
-      c = combine_lanes(f, c, load_lanes(in + (done + 2) * LANES));
-      d = combine_lanes(f, d, load_lanes(in + (done + 3) * LANES));
+    for (; vectors >= 4; vectors -= 4, in += 4 * next) {
+      lanes p = fetch(in, step), q = fetch(in + next, step);
+      lanes r = fetch(in + 2 * next, step), s = fetch(in + 3 * next, step);
+      a = combine_lanes(f, a, p), b = combine_lanes(f, b, q);
+      c = combine_lanes(f, c, r), d = combine_lanes(f, d, s);
+      *sum += (p + q) + (r + s);
     }
     a = combine_lanes(f, combine_lanes(f, a, b), combine_lanes(f, c, d));
   }
-  for (; done < vectors; done++)
-    a = combine_lanes(f, a, load_lanes(in + done * LANES));
+  for (; vectors > 0; vectors--, in += next) {
+    a = combine_lanes(f, a, fetch(in, step));
+    *sum += fetch(in, step);
+  }
   return a;
 }
 
-INLINE element fold_run(combiner *f, int64_t count, const element *in) {
+INLINE element fold_singly(combiner *f, int64_t count, const element *in, int64_t step) {
   element result = *in;
-  int64_t done = 1;
-  if (count >= LANES) {
-    lanes partial = fold_vectors(f, count / LANES, in);
-    result = f == add ? sum_lanes(partial) : partial[0];
-    for (int i = 1; f != add && i < LANES; i++)
-      result = f(result, partial[i]);
-    done = count / LANES * LANES;
-  }
-  for (; done < count; done++)
-    result = f(result, in[done]);
+  for (int64_t i = 1; i < count; i++)
+    result = f(result, in[i * step]);
   return result;
 }
 
-static __attribute__((flatten)) element sum_run(int64_t count, const element *in) {
-  return count ? fold_run(add, count, in) : 0;
+INLINE element sum_short_line(int64_t count, const element *in, int64_t step) {
+  if (count < 4)
+    return count ? fold_singly(add, count, in, step) : 0;
+  int64_t whole = (count - 1) / LANES, rest = count - whole * LANES;
+  lanes last = -(lanes){0}, unused = {0};
+  if (step == 1)
+    last = load_first(in + whole * LANES, rest, last[0]);
+  else
+#pragma GCC unroll 16
+    for (int64_t i = 0; i < LANES; i++)
+      last[i] = i < rest ? in[(whole * LANES + i) * step] : last[i];
+  return sum_lanes(fold_vectors(add, last, whole, in, step, &unused));
 }
 
-static element sum_long_run(int64_t count, const element *in) {
-  if (count <= LONGEST_RUN)
-    return sum_run(count, in);
+static __attribute__((noinline)) element sum_long_line(int64_t count, const element *in,
+                                                       int64_t step) {
+  if (count <= LONGEST_LINE)
+    return step == 1 ? sum_short_line(count, in, 1) : sum_short_line(count, in, step);
   int64_t half = count / (2 * LANES) * LANES;
-  return sum_long_run(half, in) + sum_long_run(count - half, in + half);
+  return sum_long_line(half, in, step) + sum_long_line(count - half, in + half * step, step);
 }
 
-INLINE void fold(combiner *f, int64_t outer, int64_t length, int64_t inner, const element *in,
-                 element *out) {
-  for (int64_t o = 0; o < outer; o++, in += length * inner, out += inner) {
-    if (inner == 1) {
-      *out = f == add ? sum_long_run(length, in) : fold_run(f, length, in);
-      continue;
+INLINE element sum_line(int64_t count, const element *in, int64_t step) {
+  return count <= LONGEST_LINE ? sum_short_line(count, in, step) : sum_long_line(count, in, step);
+}
+
+/* Neighbours go together, so that factors which offset each other do so before they overflow. */
+INLINE element multiply_line(int64_t count, const element *in, int64_t step) {
+  element product = 1;
+  for (; count >= 4; count -= 4, in += 4 * step)
+    product *= (in[0] * in[step]) * (in[2 * step] * in[3 * step]);
+  return count ? product * fold_singly(multiply, count, in, step) : product;
+}
+
+/* The last vector overlaps the others. Only a line whose sum is NaN can hold one. */
+INLINE element extreme_of_line(combiner *f, int64_t count, const element *in, int64_t step) {
+  if (count < LANES)
+    return fold_singly(f, count, in, step);
+  lanes sum = fetch(in + (count - LANES) * step, step);
+  lanes extremes = fold_vectors(f, sum, (count - 1) / LANES, in, step, &sum);
+  return lanes_unequal(sum, sum) ? fold_singly(f, count, in, step) : fold_lanes(f, extremes);
+}
+
+/* The position of the first `wanted`, or of the first NaN. There is one. */
+INLINE int64_t find(element wanted, int64_t count, const element *in, int64_t step) {
+  int64_t at = 0;
+  if (count < LANES || IS_NAN(wanted)) {
+    while (in[at * step] != wanted && !IS_NAN(in[at * step]))
+      at++;
+    return at;
+  }
+  for (;; at += 64) { /* a bit for each element, so that few branches depend on the values */
+    uint64_t equal = 0;
+    for (int64_t next = at; next < ol_min(at + 64, count); next += LANES) {
+      int64_t from = ol_min(next, count - LANES);
+      uint64_t own = ~lanes_unequal(fetch(in + from * step, step), wanted - (lanes){0}) & ALL_LANES;
+      equal |= own >> (next - from) << (next - at);
     }
-    for (int64_t i = 0; i < inner; i++)
-      out[i] = length ? in[i] : 0;
-    for (int64_t k = 1; k < length; k++)
-      combine_rows(f, inner, out, out, in + k * inner);
+    if (equal)
+      return at + __builtin_ctzll(equal);
   }
 }
 
-static void sum(int64_t outer, int64_t length, int64_t inner, const void *in, void *out) {
-  fold(add, outer, length, inner, in, out);
-}
-
-static void max(int64_t outer, int64_t length, int64_t inner, const void *in, void *out) {
-  fold(larger, outer, length, inner, in, out);
-}
-
-static void min(int64_t outer, int64_t length, int64_t inner, const void *in, void *out) {
-  fold(smaller, outer, length, inner, in, out);
-}
-
-/* Each block's extreme is found with vectors, so only the winning block is searched. */
-INLINE int64_t locate_in_line(combiner *f, int64_t length, int64_t stride, const element *line) {
-  int64_t block = stride == 1 ? 128L * LANES : 1, position = 0;
-  element best = *line;
-  for (int64_t first = 0; first < length && !IS_NAN(best); first += block) {
-    element own =
-        fold_run(f, length - first < block ? length - first : block, line + first * stride);
-    if (f(own, best) != best) {
+/* Only the block with the best extreme is searched. */
+INLINE int64_t locate_in_line(combiner *f, int64_t length, const element *in, int64_t step) {
+  enum { BLOCK = 64 * LANES };
+  if (length <= BLOCK)
+    return find(extreme_of_line(f, length, in, step), length, in, step) + 1;
+  int64_t start = 0;
+  element best = *in;
+  for (int64_t first = 0; first < length && !IS_NAN(best); first += BLOCK) {
+    element own = extreme_of_line(f, ol_min(BLOCK, length - first), in + first * step, step);
+    if (beats(f, own, best) || IS_NAN(own)) {
       best = own;
-      position = first;
+      start = first;
     }
   }
-  for (int64_t skip = 4L * LANES; stride == 1 && position + skip < length; position += skip) {
-    int found = 0;
-#pragma omp simd reduction(| : found)
-    for (int64_t i = 0; i < skip; i++)
-      found |= (line[position + i] == best) | IS_NAN(line[position + i]);
-    if (found)
-      break;
-  }
-  while (line[position * stride] != best && !IS_NAN(line[position * stride]))
-    position++;
-  return position + 1;
+  return start + find(best, ol_min(BLOCK, length - start), in + start * step, step) + 1;
 }
 
-INLINE void locate(combiner *f, int64_t outer, int64_t length, int64_t inner, const element *in,
-                   int64_t *out) {
-  for (int64_t o = 0; o < outer; o++, in += length * inner)
-    for (int64_t i = 0; i < inner; i++)
-      *out++ = locate_in_line(f, length, inner, in + i);
-}
+/* Part of one outer index: `width` columns, `across` apart, of rows that are `down` apart. */
+typedef struct {
+  const element *in;
+  int64_t rows, width, down, across;
+} block;
 
-static void argmax(int64_t outer, int64_t length, int64_t inner, const void *in, void *out) {
-  locate(larger, outer, length, inner, in, out);
-}
-
-static void argmin(int64_t outer, int64_t length, int64_t inner, const void *in, void *out) {
-  locate(smaller, outer, length, inner, in, out);
-}
-
-static void cumsum(int64_t outer, int64_t length, int64_t inner, const void *from, void *to) {
-  const element *in = from;
-  element *out = to;
-  for (int64_t o = 0; length && o < outer; o++, in += length * inner, out += length * inner) {
-    if (inner == 1) {
-      element total = 0;
-      for (int64_t k = 0; k < length; k++)
-        out[k] = total += in[k];
-      continue;
+INLINE void fold_rows(combiner *f, block b, element *out) {
+  const element *row = b.in + b.down;
+#pragma omp simd
+  for (int64_t i = 0; i < b.width; i++)
+    out[i] = b.rows ? b.in[i * b.across] : f == multiply ? 1 : 0;
+  for (b.rows--; b.rows >= 4; b.rows -= 4, row += 4 * b.down)
+#pragma omp simd
+    for (int64_t i = 0; i < b.width; i++) {
+      const element *top = row + i * b.across;
+      out[i] = f(out[i], f(f(top[0], top[b.down]), f(top[2 * b.down], top[3 * b.down])));
     }
-    for (int64_t i = 0; i < inner; i++)
-      out[i] = in[i];
-    for (int64_t k = 1; k < length; k++)
-      combine_rows(add, inner, out + k * inner, out + (k - 1) * inner, in + k * inner);
+  for (; b.rows > 0; b.rows--, row += b.down)
+#pragma omp simd
+    for (int64_t i = 0; i < b.width; i++)
+      out[i] = f(out[i], row[i * b.across]);
+}
+
+INLINE block with_unit_step(block b) { return (block){b.in, b.rows, b.width, b.down, 1}; }
+
+static __attribute__((noinline)) void sum_rows(block b, element *out);
+
+static __attribute__((noinline)) void sum_halves(block b, element *out) {
+  element second[COLUMNS];
+  int64_t half = b.rows / 2;
+  sum_rows((block){b.in, half, b.width, b.down, b.across}, out);
+  sum_rows((block){b.in + half * b.down, b.rows - half, b.width, b.down, b.across}, second);
+#pragma omp simd
+  for (int64_t i = 0; i < b.width; i++)
+    out[i] += second[i];
+}
+
+static __attribute__((noinline)) void sum_rows(block b, element *out) {
+  if (b.rows > MOST_ROWS)
+    sum_halves(b, out);
+  else if (b.across == 1)
+    fold_rows(add, with_unit_step(b), out);
+  else
+    fold_rows(add, b, out);
+}
+
+INLINE void locate_in_rows(combiner *f, block b, int64_t *out) {
+  element best[COLUMNS];
+#pragma omp simd
+  for (int64_t i = 0; i < b.width; i++) {
+    best[i] = b.in[i * b.across];
+    out[i] = 1;
+  }
+  for (int64_t k = 1; k < b.rows; k++)
+#pragma omp simd
+    for (int64_t i = 0; i < b.width; i++) {
+      element own = b.in[k * b.down + i * b.across], held = best[i];
+      bool better = (beats(f, own, held) | IS_NAN(own)) & !IS_NAN(held);
+      best[i] = better ? own : held;
+      out[i] = better ? k + 1 : out[i];
+    }
+}
+
+/* Running sums cannot be halved, so those of float32 are kept in float64. */
+#ifdef OL_FOR_FLOAT32
+typedef double running;
+#else
+typedef element running;
+#endif
+
+INLINE void run_down_rows(block b, element *out, int64_t width) {
+  running totals[COLUMNS];
+  for (int64_t i = 0; i < b.width; i++)
+    totals[i] = -(running)0;
+  for (int64_t k = 0; k < b.rows; k++)
+#pragma omp simd
+    for (int64_t i = 0; i < b.width; i++)
+      out[k * width + i] = (element)(totals[i] += b.in[k * b.down + i * b.across]);
+}
+
+INLINE combiner *combiner_of(ol_fold which) {
+  return which == OL_FOLD_MAX || which == OL_FOLD_ARGMAX ? larger
+         : which == OL_FOLD_PROD                         ? multiply
+                                                         : smaller;
+}
+
+INLINE bool locates(ol_fold which) { return which == OL_FOLD_ARGMAX || which == OL_FOLD_ARGMIN; }
+
+INLINE void take_lines(ol_fold which, ol_lines lines, int64_t step, const element *in, void *out) {
+  element *values = out;
+  for (int64_t o = 0; o < lines.outer; o++, in += lines.outer_step) {
+    running total = -(running)0;
+    if (which == OL_FOLD_CUMSUM)
+      for (int64_t k = 0; k < lines.length; k++)
+        *values++ = (element)(total += in[k * step]);
+    else if (locates(which))
+      ((int64_t *)out)[o] = locate_in_line(combiner_of(which), lines.length, in, step);
+    else
+      values[o] = which == OL_FOLD_SUM ? sum_line(lines.length, in, step)
+                  : which == OL_FOLD_PROD
+                      ? multiply_line(lines.length, in, step)
+                      : extreme_of_line(combiner_of(which), lines.length, in, step);
   }
 }
 
-const ol_reduce_table OL_VARIANT(ol_reduce_kernels) = {sum, max, min, argmax, argmin, cumsum};
+INLINE void take_rows(ol_fold which, ol_lines lines, int64_t across, const element *in, void *out) {
+  int64_t slab = lines.width * (which == OL_FOLD_CUMSUM ? lines.length : 1);
+  for (int64_t o = 0; o < lines.outer; o++, in += lines.outer_step)
+    for (int64_t first = 0; first < lines.inner; first += COLUMNS) {
+      block b = {in + first * across, lines.length, ol_min(COLUMNS, lines.inner - first),
+                 lines.step, across};
+      int64_t at = o * slab + first;
+      if (which == OL_FOLD_CUMSUM)
+        run_down_rows(b, (element *)out + at, lines.width);
+      else if (locates(which))
+        locate_in_rows(combiner_of(which), b, (int64_t *)out + at);
+      else if (which == OL_FOLD_SUM)
+        sum_rows(b, (element *)out + at);
+      else
+        fold_rows(combiner_of(which), b, (element *)out + at);
+    }
+}
+
+#define KERNEL(which)                                                                              \
+  static __attribute__((flatten)) void along_##which(const ol_lines *lines, const void *in,        \
+                                                     void *out) {                                  \
+    if (lines->inner == 1 && lines->step == 1)                                                     \
+      take_lines(OL_FOLD_##which, *lines, 1, in, out);                                             \
+    else if (lines->inner == 1)                                                                    \
+      take_lines(OL_FOLD_##which, *lines, lines->step, in, out);                                   \
+    else if (lines->inner_step == 1)                                                               \
+      take_rows(OL_FOLD_##which, *lines, 1, in, out);                                              \
+    else                                                                                           \
+      take_rows(OL_FOLD_##which, *lines, lines->inner_step, in, out);                              \
+  }
+
+KERNEL(SUM)
+KERNEL(MAX)
+KERNEL(MIN)
+KERNEL(PROD)
+KERNEL(ARGMAX)
+KERNEL(ARGMIN)
+KERNEL(CUMSUM)
+
+static void total(int64_t count, const void *in, void *out) {
+  *(element *)out = sum_line(count, in, 1);
+}
+
+const ol_reduce_table OL_VARIANT(ol_reduce_kernels) = {
+    total, {along_SUM, along_MAX, along_MIN, along_PROD, along_ARGMAX, along_ARGMIN, along_CUMSUM}};

@@ -21,9 +21,8 @@ ol_rng ol_rng_split(const ol_rng *rng, uint64_t index);
 /* Moves on as `draws` draws would. */
 void ol_rng_skip(ol_rng *rng, uint64_t draws);
 
-/* The slow halves of the inline draws below. */
+/* The slow half of ol_rng_bits. */
 void ol_rng_refill(ol_rng *rng);
-uint64_t ol_rng_below_checked(const ol_rng *rng, uint64_t word, uint64_t bound);
 
 static inline uint64_t ol_rng_bits(ol_rng *rng) {
   if (rng->position % 4 == 0)
@@ -31,20 +30,15 @@ static inline uint64_t ol_rng_bits(ol_rng *rng) {
   return rng->block[rng->position++ % 4];
 }
 
-/* In [0, 1), with 53 random bits. */
-static inline double ol_rng_uniform(ol_rng *rng) {
-  return (double)(int64_t)(ol_rng_bits(rng) >> 11) * 0x1p-53;
+static inline double ol_fraction_of(uint64_t word) {
+  return (double)(int64_t)(word >> 11) * 0x1p-53;
 }
+
+/* In [0, 1), with 53 random bits. */
+static inline double ol_rng_uniform(ol_rng *rng) { return ol_fraction_of(ol_rng_bits(rng)); }
 
 /* In 0 .. bound - 1, without bias (Lemire, 2019). `bound` is positive. */
-static inline uint64_t ol_rng_below(ol_rng *rng, uint64_t bound) {
-  uint64_t word = ol_rng_bits(rng);
-  __uint128_t product = (__uint128_t)word * bound;
-  if ((uint64_t)product < bound)
-    return ol_rng_below_checked(rng, word, bound);
-  return (uint64_t)(product >> 64);
-}
-
+uint64_t ol_rng_below(ol_rng *rng, uint64_t bound);
 double ol_rng_normal(ol_rng *rng);
 
 void ol_rng_fill_uniform(ol_rng *rng, int64_t count, double *to);

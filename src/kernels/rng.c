@@ -1,6 +1,8 @@
-#include "core/rng.h"
+#include "kernels/rng.h"
 
+#include "core/memory.h"
 #include "core/threads.h"
+#include "kernels/rng_kernels.h"
 
 #include <Random123/philox.h>
 #include <math.h>
@@ -23,8 +25,11 @@ ol_rng ol_rng_seeded(uint64_t seed) { return (ol_rng){.key = {seed, 0}}; }
 
 ol_rng ol_rng_split(const ol_rng *rng, uint64_t index) { return derive(rng, index, FOR_SPLITS); }
 
-/* A rejected draw goes on in a stream of its own, so that it still takes one word of `rng`. */
-static ol_rng retries(const ol_rng *rng) { return derive(rng, rng->position, FOR_RETRIES); }
+/* A rejected draw goes on in a stream of its own, so that it still takes one word of `rng`, which
+ * is the word just before `position`. */
+static ol_rng retries(const ol_rng *rng, uint64_t position) {
+  return derive(rng, position, FOR_RETRIES);
+}
 
 void ol_rng_refill(ol_rng *rng) {
   philox4x64_ctr_t block = block_at(rng, rng->position / 4, FOR_DRAWS);
@@ -37,12 +42,24 @@ void ol_rng_skip(ol_rng *rng, uint64_t draws) {
   ol_rng_refill(rng);
 }
 
-uint64_t ol_rng_below_checked(const ol_rng *rng, uint64_t word, uint64_t bound) {
+__attribute__((noinline)) static uint64_t unbiased_word(const ol_rng *rng, uint64_t position,
+                                                        uint64_t word, uint64_t bound) {
   uint64_t biased = -bound % bound;
-  ol_rng more = retries(rng);
+  ol_rng more = retries(rng, position);
   while (word * bound < biased)
     word = ol_rng_bits(&more);
+  return word;
+}
+
+static inline uint64_t below(const ol_rng *rng, uint64_t position, uint64_t word, uint64_t bound) {
+  if (word * bound < bound)
+    word = unbiased_word(rng, position, word, bound);
   return (uint64_t)((__uint128_t)word * bound >> 64);
+}
+
+uint64_t ol_rng_below(ol_rng *rng, uint64_t bound) {
+  uint64_t word = ol_rng_bits(rng);
+  return below(rng, rng->position, word, bound);
 }
 
 /* The ziggurat of Marsaglia and Tsang (2000): layers of equal area under exp(-x^2 / 2). Layer i is
@@ -83,8 +100,9 @@ static double normal_tail(ol_rng *rng) {
   return TAIL_START + beyond;
 }
 
-__attribute__((noinline)) static double normal_at_rim(const ol_rng *rng, uint64_t word) {
-  ol_rng more = retries(rng);
+__attribute__((noinline)) static double normal_at_rim(const ol_rng *rng, uint64_t position,
+                                                      uint64_t word) {
+  ol_rng more = retries(rng, position);
   for (;; word = ol_rng_bits(&more)) {
     uint64_t layer = word % LAYERS;
     double x = place_in_layer(word);
@@ -97,13 +115,33 @@ __attribute__((noinline)) static double normal_at_rim(const ol_rng *rng, uint64_
   }
 }
 
-static inline double normal(ol_rng *rng) {
-  uint64_t word = ol_rng_bits(rng);
+static inline double normal(const ol_rng *rng, uint64_t position, uint64_t word) {
   double x = place_in_layer(word);
-  return under_next_layer(word, x) ? x : normal_at_rim(rng, word);
+  return under_next_layer(word, x) ? x : normal_at_rim(rng, position, word);
 }
 
-double ol_rng_normal(ol_rng *rng) { return normal(rng); }
+double ol_rng_normal(ol_rng *rng) {
+  uint64_t word = ol_rng_bits(rng);
+  return normal(rng, rng->position, word);
+}
+
+enum { BATCH = 512 };
+
+/* Draws up to BATCH words into `room`, of BATCH + OL_WORDS_AT_ONCE, and gives the first. */
+static const uint64_t *draw_words(ol_rng *rng, int64_t count, uint64_t *room) {
+  if (count < OL_WORDS_AT_ONCE / 2) {
+    for (int64_t i = 0; i < count; i++)
+      room[i] = ol_rng_bits(rng);
+    return room;
+  }
+  int64_t used = (int64_t)(rng->position % 4), last = used + count - 1;
+  ol_rng_kernels()->words(rng->key, rng->position / 4,
+                          (last / OL_WORDS_AT_ONCE + 1) * OL_WORDS_AT_ONCE, room);
+  for (int i = 0; i < 4; i++)
+    rng->block[i] = room[last / 4 * 4 + i];
+  rng->position += (uint64_t)count;
+  return room + used;
+}
 
 typedef enum { UNIFORM, UNIFORM_FLOAT, NORMAL, NORMAL_FLOAT, INTEGER } draw_kind;
 
@@ -114,29 +152,35 @@ typedef struct {
   ol_rng *rng;
 } fill_job;
 
-static void draw_range(const fill_job *job, ol_rng *rng, int64_t first, int64_t last) {
-  double *doubles = job->to;
-  float *floats = job->to;
-  uint64_t *integers = job->to;
-  for (int64_t i = first; i < last; i++) {
-    switch (job->kind) {
-    case UNIFORM:
-      doubles[i] = ol_rng_uniform(rng);
-      break;
-    case UNIFORM_FLOAT:
-      floats[i] = (float)(int32_t)(ol_rng_bits(rng) >> 40) * 0x1p-24F;
-      break;
-    case NORMAL:
-      doubles[i] = normal(rng);
-      break;
-    case NORMAL_FLOAT:
-      floats[i] = (float)normal(rng);
-      break;
-    case INTEGER:
-      integers[i] = job->low + (job->bound ? ol_rng_below(rng, job->bound) : ol_rng_bits(rng));
-      break;
-    }
+static void draw_batch(const fill_job *job, ol_rng *rng, int64_t first, int64_t count) {
+  _Alignas(OL_ALIGNMENT) uint64_t room[BATCH + OL_WORDS_AT_ONCE];
+  uint64_t position = rng->position, low = job->low, bound = job->bound;
+  const uint64_t *words = draw_words(rng, count, room);
+  switch (job->kind) {
+  case UNIFORM:
+    ol_rng_kernels()->doubles(count, words, (double *)job->to + first);
+    break;
+  case UNIFORM_FLOAT:
+    ol_rng_kernels()->floats(count, words, (float *)job->to + first);
+    break;
+  case NORMAL:
+    for (double *to = (double *)job->to + first; count > 0; count--)
+      *to++ = normal(rng, ++position, *words++);
+    break;
+  case NORMAL_FLOAT:
+    for (float *to = (float *)job->to + first; count > 0; count--)
+      *to++ = (float)normal(rng, ++position, *words++);
+    break;
+  case INTEGER:
+    for (uint64_t *to = (uint64_t *)job->to + first; count > 0; count--, words++)
+      *to++ = low + (bound ? below(rng, ++position, *words, bound) : *words);
+    break;
   }
+}
+
+static void draw_range(const fill_job *job, ol_rng *rng, int64_t first, int64_t last) {
+  for (; first < last; first += BATCH)
+    draw_batch(job, rng, first, ol_min(BATCH, last - first));
 }
 
 static void draw_share(void *context, int64_t first, int64_t last, int worker) {
@@ -180,11 +224,16 @@ void ol_rng_fill_integers(ol_rng *rng, int64_t low, int64_t high, int64_t count,
 }
 
 void ol_rng_shuffle(ol_rng *rng, int64_t count, int64_t *items) {
-  for (int64_t i = count - 1; i > 0; i--) {
-    uint64_t other = ol_rng_below(rng, (uint64_t)i + 1);
-    int64_t item = items[i];
-    items[i] = items[other];
-    items[other] = item;
+  _Alignas(OL_ALIGNMENT) uint64_t room[BATCH + OL_WORDS_AT_ONCE];
+  for (int64_t i = count - 1; i > 0;) {
+    uint64_t position = rng->position;
+    int64_t batch = ol_min(i, BATCH);
+    for (const uint64_t *word = draw_words(rng, batch, room); batch > 0; batch--, i--) {
+      uint64_t other = below(rng, ++position, *word++, (uint64_t)i + 1);
+      int64_t item = items[i];
+      items[i] = items[other];
+      items[other] = item;
+    }
   }
 }
 

@@ -1,0 +1,327 @@
+-- The vector loops against plain Lua, at lengths on both sides of each change of method.
+local ol = require "optlua"
+
+local NAN, INF = 0 / 0, math.huge
+local DTYPES = { "float64", "float32", "int64" }
+local LENGTHS = { 1, 2, 3, 4, 7, 8, 9, 15, 16, 17, 31, 33, 64, 65, 128, 129, 256, 257, 513, 1100 }
+
+local function flat(t)
+  return type(t) == "number" and { t } or t:reshape(-1):totable()
+end
+
+local function same(expected, t, context)
+  local got = flat(t)
+  assert.equal(#expected, #got, context)
+  for i, value in ipairs(expected) do
+    if value ~= got[i] and (value == value or got[i] == got[i]) then
+      error(("%s: entry %d is %s, not %s"):format(context, i, got[i], value))
+    end
+  end
+end
+
+---Whole numbers, whose sums are exact in every type.
+local function drawn(rng, shape, dtype, reach)
+  return rng:integers(-reach, reach, shape):astype(dtype)
+end
+
+---A matrix's values in each kind of memory.
+local function layouts(t)
+  return {
+    dense = t,
+    transposed = t:transpose():copy():transpose(),
+    strided = ol.stack({ t, t * 0 }, 3):transpose(2, 3):column(1),
+    sliced = ol.concat({ t, t }, 2):slice(1, t:size(2), 2),
+  }
+end
+
+local function before(a, b)
+  return a < b or (a == a and b ~= b)
+end
+
+local function locate(line, sign)
+  local best = 1
+  for i, value in ipairs(line) do
+    if line[best] == line[best] and (value ~= value or sign * value > sign * line[best]) then
+      best = i
+    end
+  end
+  return best
+end
+
+---What each operation makes of one line.
+local on_line = {}
+
+function on_line.cumsum(line)
+  local sums = {}
+  for i, value in ipairs(line) do
+    sums[i] = (sums[i - 1] or 0) + value
+  end
+  return sums
+end
+function on_line.sum(line)
+  return { on_line.cumsum(line)[#line] }
+end
+function on_line.max(line)
+  return { line[locate(line, 1)] }
+end
+function on_line.min(line)
+  return { line[locate(line, -1)] }
+end
+function on_line.argmax(line)
+  return { locate(line, 1) }
+end
+function on_line.argmin(line)
+  return { locate(line, -1) }
+end
+function on_line.sort(line)
+  local sorted = table.move(line, 1, #line, 1, {})
+  table.sort(sorted, before)
+  return sorted
+end
+
+---Checks every operation along the rows of `t`, and down the columns of its transpose.
+local function check_lines(t, operations)
+  local rows, across, down = t:totable(), layouts(t), layouts(t:transpose():copy())
+  for name, operation in pairs(operations or on_line) do
+    local expected = {}
+    for _, row in ipairs(rows) do
+      local result = operation(row)
+      table.move(result, 1, #result, #expected + 1, expected)
+    end
+    for layout in pairs(across) do
+      local context = ("%s of %s %s %dx%d"):format(name, layout, t:dtype(), #t, t:size(2))
+      same(expected, ol[name](across[layout], 2), context)
+      same(expected, ol[name](down[layout], 1):transpose(), context .. " transposed")
+    end
+  end
+end
+
+describe("operations along a dimension", function()
+  for _, dtype in ipairs(DTYPES) do
+    it("agree with loops, in " .. dtype, function()
+      local rng = ol.rng(1)
+      for _, length in ipairs(LENGTHS) do
+        check_lines(drawn(rng, { 3, length }, dtype, length % 2 == 0 and 3 or 5000))
+      end
+      check_lines(drawn(rng, { 1030, 6 }, dtype, 9))
+      check_lines(drawn(rng, { 1, 4500 }, dtype, 2000))
+    end)
+
+    it("multiply, in " .. dtype, function()
+      local function prod(line)
+        local product = 1
+        for _, value in ipairs(line) do
+          product = product * value
+        end
+        return { product }
+      end
+      for length = 1, 14 do
+        check_lines(ol.rng(length):integers(1, 3, { 19, length }):astype(dtype), { prod = prod })
+      end
+    end)
+  end
+
+  it("find NaN and infinities at every place", function()
+    for _, dtype in ipairs { "float64", "float32" } do
+      for _, length in ipairs { 5, 16, 37 } do
+        for _, pair in ipairs { { NAN, -NAN }, { INF, -INF }, { -INF, NAN } } do
+          local t = drawn(ol.rng(length), { length, length }, dtype, 50)
+          for i = 1, length do
+            t[i][(3 * i) % length + 1], t[i][i] = pair[2], pair[1]
+          end
+          check_lines(t)
+        end
+      end
+    end
+  end)
+
+  it("give the same on any number of threads", function()
+    local threads = ol.threads()
+    finally(function()
+      ol.threads(threads)
+    end)
+    for _, shape in ipairs { { 1, 150001 }, { 301, 503 } } do
+      local t = ol.rng(2):normal(shape, "float32")
+      t[1][-2 + t:size(2)] = 9
+      for name in pairs(on_line) do
+        for dim = 1, 2 do
+          ol.threads(1)
+          local alone = ol[name](t, dim)
+          ol.threads(3)
+          assert.is_true(ol.equal(alone, ol[name](t, dim)), name)
+        end
+      end
+    end
+    local t = ol.zeros(150001)
+    t[60000], t[140000] = 1, 1
+    assert.equal(60000, t:argmax())
+    t[149000] = NAN
+    assert.equal(149000, t:argmax())
+    same({ NAN }, t:min(), "min")
+  end)
+
+  it("keep long float32 sums accurate", function()
+    local t, tenth = ol.full({ 400000, 2 }, 0.1, "float32"), ol.full(1, 0.1, "float32")[1]
+    assert.near(400000 * tenth, t:sum(1)[2], 0.1)
+    assert.near(400000 * tenth, t:cumsum(1)[400000][2], 0.01)
+    assert.near(800000 * tenth, t:cumsum()[800000], 0.01)
+  end)
+
+  it("multiply factors that offset each other", function()
+    local t = ol.stack({ ol.full(512, 1024), ol.full(512, 1 / 1024) }, 2):reshape(-1)
+    assert.equal(1, t:prod())
+    assert.is_true(ol.equal(1 / t, ol.grad(ol.prod)(t)))
+  end)
+end)
+
+describe("sort", function()
+  it("puts -0 before 0, and keeps the extreme integers", function()
+    same({ -INF, -INF, INF, INF }, 1 / ol.sort { 0.0, -0.0, 0.0, -0.0 }, "zeros")
+    local extremes = { math.mininteger, -1, math.maxinteger }
+    local t = ol.tensor(extremes, "int64"):take(ol.rng(1):integers(1, 3, 700))
+    same(on_line.sort(t:totable()), t:sort(), "extremes")
+  end)
+
+  it("orders patterns that upset a quicksort", function()
+    local up = ol.range(1, 3000):astype "float64"
+    for _, t in ipairs { up, -up, up * 0, up % 2, up % 111, (up - 1500):abs(), 1.25 ^ up } do
+      same(on_line.sort(t:totable()), t:sort(), "pattern")
+    end
+  end)
+
+  it("sends each derivative to where its element came from, with ties in order", function()
+    for _, dtype in ipairs { "float64", "float32" } do
+      local rng = ol.rng(3)
+      -- Some differ only in their last bits.
+      local x = (drawn(rng, 700, "float64", 5) + drawn(rng, 700, "float64", 5) * 2 ^ -50):astype(
+        dtype
+      )
+      local places = ol.range(1, 700)
+      local values, origins = x:totable(), places:totable()
+      table.sort(origins, function(i, j)
+        return values[i] < values[j] or (values[i] == values[j] and i < j)
+      end)
+      local gradient = ol.grad(function(v)
+        return v:sort():dot(places)
+      end)(x)
+      same(places:totable(), gradient:take(origins), dtype)
+    end
+  end)
+end)
+
+describe("copies", function()
+  it("go between all layouts and types", function()
+    for _, shape in ipairs { { 3, 5 }, { 19, 17 }, { 1100, 3 }, { 70, 300 }, { 1, 8300 } } do
+      local values = ol.rng(4):integers(-99, 99, shape)
+      for _, from in ipairs(DTYPES) do
+        for layout, source in pairs(layouts(values:astype(from))) do
+          for _, to in ipairs(DTYPES) do
+            assert.is_true(ol.equal(values, source:astype(to)), layout)
+            for _, target in pairs(layouts(ol.zeros(shape, to))) do
+              assert.is_true(ol.equal(values, target:set(source)), layout)
+            end
+          end
+        end
+      end
+    end
+  end)
+
+  it("transpose large arrays of any rank", function()
+    local a, b, c = 41, 6, 290
+    local turned = ol.range(0, a * b * c - 1):reshape({ a, b, c }):transpose():copy()
+    local expected = {}
+    for i = 0, a * b * c - 1 do
+      expected[i + 1] = (i % a * b + i // a % b) * c + i // (a * b)
+    end
+    same(expected, turned, "transpose")
+  end)
+
+  it("leave the elements between those of a view", function()
+    local t = ol.zeros({ 3000, 3 }, "float32")
+    t:column(2):fill(2)
+    t:slice(3, 3, 2):set(t:slice(2, 2, 2))
+    same({ 0, 6000, 6000 }, t:sum(1), "fill")
+  end)
+
+  it("name a value that int64 cannot hold", function()
+    for _, dtype in ipairs { "float64", "float32" } do
+      for _, bad in ipairs { NAN, INF, 2 ^ 63, -2 ^ 64 } do
+        local t = ol.full(70000, -2 ^ 63, dtype)
+        assert.equal(math.mininteger, t:astype("int64")[70000])
+        t[69999] = bad
+        assert.error_matches(function()
+          t:astype "int64"
+        end, ("%g does not fit"):format(t[69999]), 1, true)
+      end
+    end
+  end)
+end)
+
+describe("take", function()
+  it("picks from each outer index, with indices of any type", function()
+    for _, dtype in ipairs(DTYPES) do
+      for _, inner in ipairs { 1, 2, 3 } do
+        local t = ol.range(0, 7 * 50 * inner - 1):astype(dtype):reshape { 7, 50, inner }
+        local indices = ol.rng(5):integers(1, 50, 4801)
+        local expected = ol.range(0, 6):reshape { 7, 1, 1 } * (50 * inner)
+          + (indices - 1):reshape { 1, -1, 1 } * inner
+          + ol.range(0, inner - 1)
+        assert.is_true(ol.equal(expected, t:take(indices:astype(dtype), 2)))
+      end
+    end
+  end)
+
+  it("names an index that is out of range", function()
+    for _, bad in ipairs { 0, 51, math.mininteger } do
+      local indices = ol.ones(100, "int64")
+      indices[77] = bad
+      assert.error_matches(function()
+        ol.zeros(50):take(indices)
+      end, "entry 77 is .*, not an integer from 1 to 50")
+    end
+  end)
+end)
+
+describe("random numbers in bulk", function()
+  it("are the single draws, from any place in the stream", function()
+    local bulk, single = ol.rng(6), ol.rng(6)
+    local draws = {
+      function(rng, n)
+        return rng:uniform(n)
+      end,
+      function(rng, n)
+        return rng:uniform(n, "float32")
+      end,
+      function(rng, n)
+        return rng:normal(n)
+      end,
+      function(rng, n) -- a quarter of these are rejected at first
+        return rng:integers(math.mininteger, 1 << 62, n)
+      end,
+    }
+    for _, n in ipairs(LENGTHS) do
+      for _, draw in ipairs(draws) do
+        local expected = {}
+        for i = 1, n do
+          expected[i] = draw(single)
+        end
+        same(expected, draw(bulk, n), "draws")
+      end
+    end
+  end)
+end)
+
+describe("clamp", function()
+  it("keeps NaN, ignores a NaN bound, and lets the upper bound win", function()
+    same({ 0, 0.5, 1, NAN, 1 }, ol.clamp({ -INF, 0.5, 2, NAN, INF }, 0, 1), "values")
+    same({ -5, 1 }, ol.clamp({ -5, 5 }, NAN, 1), "NaN bound")
+    same({ 1, 1 }, ol.clamp({ -5, 5 }, 2, 1), "crossed bounds")
+  end)
+
+  it("gives the derivative to what was chosen, and on a bound to the value", function()
+    local gradient = ol.grad(function(p)
+      return p:slice(3):clamp(p[1], p[2]):dot { 1, 2, 4, 8, 16 }
+    end) { 0, 1, -1, 0, 0.5, 1, 2 }
+    same({ 1, 16, 0, 2, 4, 8, 0 }, gradient, "clamp")
+  end)
+end)
