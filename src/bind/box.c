@@ -80,6 +80,13 @@ ol_pool *olb_push_pool(lua_State *L) {
   return olb_push_object(L, &class);
 }
 
+void *olb_take(lua_State *L, ol_pool *pool, int64_t count, size_t size) {
+  void *block = ol_pool_take(pool, count, size);
+  ol_error err;
+  olb_check(L, ol_pool_check(pool, &err), &err);
+  return block;
+}
+
 void olb_push_registry_table(lua_State *L, const void *key, const char *mode) {
   if (lua_rawgetp(L, LUA_REGISTRYINDEX, key) == LUA_TTABLE)
     return;

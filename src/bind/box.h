@@ -22,6 +22,12 @@ void olb_push_metatable(lua_State *L, const olb_class *class);
 
 /* Pushes an empty pool that lives as long as the value does. */
 ol_pool *olb_push_pool(lua_State *L);
+/* Zeroed room for `count` items from a pool that Lua owns. */
+void *olb_take(lua_State *L, ol_pool *pool, int64_t count, size_t size);
+
+static inline double *olb_take_doubles(lua_State *L, ol_pool *pool, int64_t count) {
+  return olb_take(L, pool, count, sizeof(double));
+}
 
 /* Lets a callback get from its C pointer to the userdata, and so to its user values. This does not
  * keep the userdata alive. */

@@ -61,26 +61,20 @@ static ol_status apply_function(void *context, const double *v, double *product,
   return ol_check_finite("the product H v", call->layout->size, 1, product, err);
 }
 
-static double *take(lua_State *L, step_call *call, int64_t count) {
-  ol_error err;
-  double *block = ol_pool_doubles(&call->memory, count);
-  olb_check(L, ol_pool_check(&call->memory, &err), &err);
-  return block;
-}
-
 static double *read_matrix(lua_State *L, step_call *call, int64_t n) {
   const ol_tensor *given = olb_check_dense(L, HESSIAN, OL_FLOAT64);
   const ol_shape *shape = ol_tensor_shape(given);
   if (!ol_shape_equal(shape, OL_MATRIX_SHAPE(n, n)) && !(shape->rank == 0 && n == 1))
     olb_error(L, "H must have the shape %s to match the %" PRId64 " entries of g, got %s",
               ol_shape_text(OL_MATRIX_SHAPE(n, n)).text, n, ol_shape_text(shape).text);
-  double *matrix = take(L, call, n * n);
+  double *matrix = olb_take_doubles(L, &call->memory, n * n);
   ol_copy(n * n, ol_tensor_data(given), matrix);
   return matrix;
 }
 
 static double *matrix_by_products(lua_State *L, step_call *call, int64_t n) {
-  double *matrix = take(L, call, n * n), *unit = take(L, call, n);
+  double *matrix = olb_take_doubles(L, &call->memory, n * n),
+         *unit = olb_take_doubles(L, &call->memory, n);
   ol_error err;
   for (int64_t i = 0; i < n; i++) {
     unit[i] = 1;
@@ -160,7 +154,8 @@ static int solve(lua_State *L, bool cubic) {
   olb_remember(L, -1);
 
   ol_error err;
-  double *g = take(L, call, layout->size), *s = take(L, call, layout->size);
+  double *g = olb_take_doubles(L, &call->memory, layout->size),
+         *s = olb_take_doubles(L, &call->memory, layout->size);
   olb_read_point(L, layout, GRADIENT, "g", OL_FLOAT64, g);
   olb_check(L, ol_check_finite("g", layout->size, 1, g, &err), &err);
   call->subproblem = ol_subproblem_new(layout->size, &err);

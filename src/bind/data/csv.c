@@ -31,17 +31,10 @@ static void check(lua_State *L, const table *t, ol_status status, ol_error *err)
     olb_error(L, "load_csv: %s", err->message);
 }
 
-static void *take(lua_State *L, table *t, lua_Unsigned count, size_t size) {
-  ol_error err;
-  void *block = ol_pool_take(&t->pool, (int64_t)count, size);
-  olb_check(L, ol_pool_check(&t->pool, &err), &err);
-  return block;
-}
-
 static const char *keep_string(lua_State *L, table *t, int index) {
   size_t length;
   const char *text = lua_tolstring(L, index, &length);
-  return memcpy(take(L, t, length + 1, 1), text, length);
+  return memcpy(olb_take(L, &t->pool, (int64_t)length + 1, 1), text, length);
 }
 
 static char read_separator(lua_State *L) {
@@ -58,7 +51,7 @@ static const char *const *read_missing_values(lua_State *L, table *t) {
   if (type == LUA_TNIL)
     return NULL;
   lua_Unsigned count = type == LUA_TTABLE ? lua_rawlen(L, -1) : 0;
-  const char **words = take(L, t, count + 1, sizeof *words);
+  const char **words = olb_take(L, &t->pool, (int64_t)count + 1, sizeof *words);
   lua_Unsigned found = 0;
   for (; found < count && lua_rawgeti(L, -1, (lua_Integer)found + 1) == LUA_TSTRING; lua_pop(L, 1))
     words[found++] = keep_string(L, t, -1);
@@ -134,7 +127,7 @@ typedef struct {
 static selection read_selection(lua_State *L, table *t, int index, bool as_numbers) {
   luaL_checktype(L, index, LUA_TTABLE);
   lua_Unsigned count = lua_rawlen(L, index);
-  selection s = {(int64_t)count, take(L, t, count, sizeof *s.columns)};
+  selection s = {(int64_t)count, olb_take(L, &t->pool, (int64_t)count, sizeof *s.columns)};
   ol_error err;
   for (int64_t k = 0; k < s.count; k++, lua_pop(L, 1)) {
     lua_rawgeti(L, index, k + 1);

@@ -15,19 +15,12 @@ static olb_prox_value *push_value(lua_State *L, int arguments, ol_prox_form form
   return made;
 }
 
-static void *take(lua_State *L, ol_pool *pool, int64_t count) {
-  void *words = ol_pool_doubles(pool, count);
-  ol_error err;
-  olb_check(L, ol_pool_check(pool, &err), &err);
-  return words;
-}
-
 static olb_entries read_entries(lua_State *L, olb_prox_value *owner, int index, const char *what,
                                 ol_range range) {
   if (lua_isnil(L, index))
     olb_error(L, "%s is missing (got nil)", what);
   const olb_layout *layout = olb_push_layout(L, index);
-  olb_entries entries = {take(L, &owner->pool, layout->size), layout->size,
+  olb_entries entries = {olb_take_doubles(L, &owner->pool, layout->size), layout->size,
                          layout->entries[0].kind == OLB_NUMBER};
   olb_read_point(L, layout, index, what, OL_FLOAT64, entries.values);
   lua_pop(L, 1);
@@ -62,7 +55,7 @@ static void read_labels(lua_State *L, olb_prox_value *made, int index) {
   olb_entries labels = read_entries(L, made, index, "a group label", OL_FINITE);
   made->labels_each_entry = true;
   made->member_count = labels.count;
-  made->members = take(L, &made->pool, 2 * labels.count);
+  made->members = olb_take(L, &made->pool, 2 * labels.count, sizeof *made->members);
   for (int64_t i = 0; i < labels.count; i++) {
     int64_t label = whole_number(L, labels.values[i], "a group label");
     if (label > labels.count)
@@ -75,7 +68,7 @@ static void read_labels(lua_State *L, olb_prox_value *made, int index) {
 
 static void read_index_lists(lua_State *L, olb_prox_value *made, int index) {
   made->group_count = (int64_t)lua_rawlen(L, index);
-  olb_entries *lists = take(L, &made->pool, made->group_count * (int64_t)(sizeof *lists / 8));
+  olb_entries *lists = olb_take(L, &made->pool, made->group_count, sizeof *lists);
   int64_t total = 0;
   for (int64_t k = 0; k < made->group_count; k++) {
     lua_rawgeti(L, index, k + 1);
@@ -83,7 +76,7 @@ static void read_index_lists(lua_State *L, olb_prox_value *made, int index) {
     total += lists[k].count;
     lua_pop(L, 1);
   }
-  made->members = take(L, &made->pool, 2 * total);
+  made->members = olb_take(L, &made->pool, 2 * total, sizeof *made->members);
   lua_newtable(L);
   for (int64_t k = 0; k < made->group_count; k++)
     for (int64_t i = 0; i < lists[k].count; i++) {
@@ -169,7 +162,7 @@ static application start_application(lua_State *L, olb_prox_role role) {
   olb_enter(L);
   application on = {.layout = olb_push_layout(L, 2)};
   on.prox = olb_push_prox(L, 1, role, "it", -1, 0);
-  on.x = take(L, olb_push_pool(L), on.layout->size);
+  on.x = olb_take_doubles(L, olb_push_pool(L), on.layout->size);
   olb_read_point(L, on.layout, 2, "x", OL_FLOAT64, on.x);
   return on;
 }

@@ -74,13 +74,6 @@ static ol_status custom_value(const ol_prox *self, const double *x, double *valu
   return olb_call(call.prox->context, call_custom_value, &call, err);
 }
 
-static void *take(lua_State *L, fitted *prox, int64_t count) {
-  void *words = ol_pool_doubles(&prox->pool, count);
-  ol_error err;
-  olb_check(L, ol_pool_check(&prox->pool, &err), &err);
-  return words;
-}
-
 static void check_count(lua_State *L, const fitted *prox, int64_t count, const char *what) {
   if (count != prox->core.size && count != prox->layout->size)
     olb_error(L, "there are %" PRId64 " %s, but the point has %" PRId64 " entries", count, what,
@@ -94,7 +87,7 @@ static const double *fit_entries(lua_State *L, fitted *prox, const olb_entries *
       check_count(L, prox, entries->count, what);
     return entries->values;
   }
-  double *values = take(L, prox, count);
+  double *values = olb_take_doubles(L, &prox->pool, count);
   ol_fill(count, entries->values[0], values);
   return values;
 }
@@ -103,7 +96,7 @@ static void fit_groups(lua_State *L, fitted *prox, const olb_prox_value *source)
   ol_prox *core = &prox->core;
   if (source->labels_each_entry)
     check_count(L, prox, source->member_count, "group labels");
-  int64_t *group = take(L, prox, prox->layout->size);
+  int64_t *group = olb_take(L, &prox->pool, prox->layout->size, sizeof *group);
   memset(group, -1, (size_t)prox->layout->size * sizeof *group);
   for (int64_t i = 0; i < source->member_count; i++) {
     int64_t entry = source->members[2 * i];
@@ -114,7 +107,7 @@ static void fit_groups(lua_State *L, fitted *prox, const olb_prox_value *source)
   }
   core->group = group;
   core->group_count = source->group_count;
-  core->scratch = take(L, prox, source->group_count);
+  core->scratch = olb_take_doubles(L, &prox->pool, source->group_count);
   core->weights = fit_entries(L, prox, &source->weights, source->group_count, NULL);
 }
 
@@ -148,7 +141,7 @@ const ol_prox *olb_push_prox(lua_State *L, int index, olb_prox_role role, const 
   else
     core->weights = fit_entries(L, prox, &source->weights, size, "weights");
   if (source->form == OL_PROX_CUSTOM) {
-    core->scratch = take(L, prox, prox->layout->size);
+    core->scratch = olb_take_doubles(L, &prox->pool, prox->layout->size);
     core->custom_apply = custom_apply;
     core->custom_value = custom_value;
     olb_remember(L, -1);

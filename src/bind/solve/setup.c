@@ -109,13 +109,6 @@ static void read_requests(lua_State *L, olb_solver *solver, int options, const s
   lua_settop(L, top);
 }
 
-static void *take(lua_State *L, ol_run *run, int64_t count, size_t size) {
-  void *block = ol_pool_take(&run->pool, count, size);
-  ol_error err;
-  olb_check(L, ol_pool_check(&run->pool, &err), &err);
-  return block;
-}
-
 static switches read_method(lua_State *L, olb_solver *solver, int options) {
   ol_driver *driver = &solver->driver;
   if (!driver->method)
@@ -123,7 +116,7 @@ static switches read_method(lua_State *L, olb_solver *solver, int options) {
   else if (olb_push_option(L, options, "method") != LUA_TNIL)
     olb_error(L, "%s takes no option 'method'", driver->method->name);
   olb_keep(L, solver, "method");
-  driver->self = take(L, &driver->run, 1, driver->method->size);
+  driver->self = olb_take(L, &driver->run.pool, 1, driver->method->size);
   switches flags;
   olb_option_group groups[] = {{driver->method->options, driver->self},
                                {ol_settings_options, &driver->run.settings},
@@ -202,7 +195,7 @@ olb_solver *olb_push_solver(lua_State *L, const ol_method *method, int problem, 
   if (solver->user_defined)
     olb_prepare_user_method(L, solver, at.options);
 
-  double *start = take(L, &solver->driver.run, solver->layout->size, sizeof *start);
+  double *start = olb_take_doubles(L, &solver->driver.run.pool, solver->layout->size);
   olb_read_point(L, solver->layout, at.x0, "the start", OL_FLOAT64, start);
   ol_error err;
   olb_enter(L);

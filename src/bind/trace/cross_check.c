@@ -70,11 +70,9 @@ static bool within(check *c, const double *traced, const double *plain, const do
 static void measure_rounding(lua_State *L, const check *c, const double *traced, double *slack) {
   enum { NUDGES = 4, SAFETY = 64 };
   const ol_replayer *base = &c->self->base;
-  ol_pool *pool = olb_push_pool(L);
-  double *x = ol_pool_doubles(pool, base->size), *typed = ol_pool_doubles(pool, base->size);
-  double *output = ol_pool_doubles(pool, c->size);
+  double *x = olb_take_doubles(L, olb_push_pool(L), 2 * base->size + c->size);
+  double *typed = x + base->size, *output = typed + base->size;
   ol_error err;
-  olb_check(L, ol_pool_check(pool, &err), &err);
   for (int nudge = 0; nudge < NUDGES; nudge++) {
     ol_convert(base->size, base->dtype, c->question.x, OL_FLOAT64, x, &err);
     for (int64_t i = 0; i < base->size; i++)
