@@ -91,6 +91,10 @@ local operations = {
   transposed_dot = function(x)
     return x:slice(1, 4):dot(wide(x):transpose():dot(wide(x)))
   end,
+  stacks_dot = function(x)
+    local stack = cube(x)
+    return stack:dot(stack:transpose(2, 3)):dot(ol.stack { stack, 2 * stack })
+  end,
   stacked_dot = function(x)
     return cube(x):dot(x:slice(1, 4):reshape { 2, 2 })
   end,

@@ -421,6 +421,28 @@ describe("a tensor", function()
     )
   end)
 
+  it("multiplies stacks of matrices one by one, broadcasting the stacks", function()
+    local rng = ol.rng(4)
+    for _, dtype in ipairs { "float64", "float32", "int64" } do
+      for _, sizes in ipairs { { 2, 3, 4 }, { 1, 5, 1 }, { 3, 1, 2 }, { 40, 3, 40 } } do
+        local m, k, n = table.unpack(sizes)
+        local a = rng:integers(-9, 9, { 3, 1, k, m }):astype(dtype):transpose(3, 4)
+        local b = rng:integers(-9, 9, { 5, k, n }):astype(dtype)
+        local product, tall = a:dot(b), a:dot(b[2])
+        assert.same({ 3, 5, m, n }, product:shape())
+        for i = 1, 3 do
+          for j = 1, 5 do
+            local terms = a[i][1]:reshape { m, k, 1 } * b[j]
+            assert.same(terms:sum(2):totable(), product[i][j]:totable())
+          end
+          assert.same(product[i][2]:totable(), tall[i][1]:totable())
+        end
+      end
+    end
+    assert.same({ 0, 2, 4 }, ol.ones({ 0, 2, 3 }):dot(ol.ones { 3, 4 }):shape())
+    assert.same({ { { 0 } }, { { 0 } } }, ol.ones({ 2, 1, 0 }):dot(ol.ones { 2, 0, 1 }):totable())
+  end)
+
   it("keeps its values when a finalizer rescues it", function()
     local rescued
     local function abandon()

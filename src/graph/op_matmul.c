@@ -1,60 +1,70 @@
-/* Matrix products. A MATMUL's inputs are matrices that BLAS can read in place. */
+/* Matrix products. A MATMUL's inputs are matrices that BLAS can read in place, or stacks of them
+ * with the same leading dimensions. */
+#include "core/threads.h"
 #include "graph/build.h"
 #include "graph/pair.h"
 #include "linalg/matrix_vector.h"
 #include "linalg/product.h"
 
-/* Whether a matrix is stored by rows (dim 1) or by columns (dim 0), and the distance between. */
-static bool runs_along(const ol_window *window, int dim, int64_t *distance) {
-  int64_t length = window->shape.dim[dim];
-  *distance = window->shape.dim[!dim] > 1 ? window->stride[!dim] : length;
-  return (length == 1 || window->stride[dim] == 1) && *distance >= length && *distance <= INT32_MAX;
+enum { ROWS, COLUMNS };
+enum { TINY = 4 };
+
+static int64_t length_of(const ol_window *window, int side) {
+  return window->shape.dim[window->shape.rank - 2 + side];
+}
+
+static int64_t stride_of(const ol_window *window, int side) {
+  return window->stride[window->shape.rank - 2 + side];
+}
+
+/* Whether neighbours along a side are neighbours in memory, and the distance between such runs. */
+static bool runs_along(const ol_window *window, int side, int64_t *distance) {
+  int64_t length = length_of(window, side);
+  *distance = length_of(window, !side) > 1 ? stride_of(window, !side) : length;
+  return (length == 1 || stride_of(window, side) == 1) && *distance >= length &&
+         *distance <= INT32_MAX;
 }
 
 static bool by_rows(const ol_graph *g, ol_id x) {
   int64_t distance;
-  return runs_along(&ol_pattern_of(g, x)->window, 1, &distance);
+  return runs_along(&ol_pattern_of(g, x)->window, COLUMNS, &distance);
 }
 
 static ol_id readable(ol_graph *g, ol_id x) {
   int64_t distance;
-  bool by_columns = runs_along(&ol_pattern_of(g, x)->window, 0, &distance);
+  bool by_columns = runs_along(&ol_pattern_of(g, x)->window, ROWS, &distance);
   return by_columns || by_rows(g, x) ? x : ol_make_dense(g, x);
 }
 
-static ol_id matrix_product(ol_graph *g, ol_id a, ol_id b) {
-  int64_t m = ol_shape_of(g, a).dim[0], k = ol_shape_of(g, a).dim[1], n = ol_shape_of(g, b).dim[1];
-  if (m == 0 || n == 0 || k == 0)
-    return ol_filled(g, ol_dtype_of(g, a), OL_MATRIX_SHAPE(m, n), 0);
-  if (k == 1)
-    return ol_times(g, a, b);
-  if (m == 1 && n == 1) /* a sum of products fuses with its neighbours */
-    return ol_reshape(g, ol_total(g, ol_times(g, ol_flat(g, a), ol_flat(g, b))),
-                      OL_MATRIX_SHAPE(1, 1));
-  if (ol_max(ol_max(m, n), k) > INT32_MAX)
-    return ol_refuse(g, "a matrix in a product has at most 2^31 - 1 rows and columns");
-  return ol_add_op(g, OL_MATMUL, ol_dtype_of(g, a), OL_MATRIX_SHAPE(m, n), readable(g, a),
-                   readable(g, b), 0);
+static ol_id each_transposed(ol_graph *g, ol_id x) {
+  return ol_swap_dims(g, x, ol_rank_of(g, x) - 2, ol_rank_of(g, x) - 1);
 }
 
 /* Both have the same leading dimensions. */
-static ol_id stacked_product(ol_graph *g, ol_id a, ol_id b) {
-  ol_shape shape = ol_shape_of(g, a);
-  if (shape.rank <= 2)
-    return matrix_product(g, a, b);
-  int64_t count = shape.dim[0];
-  shape.dim[shape.rank - 1] = ol_shape_of(g, b).dim[shape.rank - 1];
-  if (count == 0)
-    return ol_filled(g, ol_dtype_of(g, a), &shape, 0);
-  ol_piece *parts = ol_alloc(count, sizeof *parts, &g->error);
-  if (!parts)
+static ol_id matrix_product(ol_graph *g, ol_id a, ol_id b) {
+  if (ol_failed(g))
     return OL_NONE;
-  for (int64_t i = 0; i < count; i++)
-    parts[i].node =
-        ol_insert_dim(g, stacked_product(g, ol_select(g, a, 0, i), ol_select(g, b, 0, i)), 0);
-  ol_id product = ol_concat(g, parts, count, 0);
-  ol_free(parts);
-  return product;
+  ol_shape shape = ol_shape_of(g, a);
+  int64_t m = shape.dim[shape.rank - 2], k = shape.dim[shape.rank - 1];
+  int64_t n = shape.dim[shape.rank - 1] = ol_shape_of(g, b).dim[shape.rank - 1];
+  if (ol_size_of(g, a) == 0 || n == 0)
+    return ol_filled(g, ol_dtype_of(g, a), &shape, 0);
+  if (k == 1)
+    return ol_times(g, a, b);
+  if (ol_size_of(g, a) == k && n == 1) /* a sum of products fuses with its neighbours */
+    return ol_reshape(g, ol_total(g, ol_times(g, ol_flat(g, a), ol_flat(g, b))), &shape);
+  if (ol_max(ol_max(m, n), k) > INT32_MAX)
+    return ol_refuse(g, "a matrix in a product has at most 2^31 - 1 rows and columns");
+  return ol_add_op(g, OL_MATMUL, ol_dtype_of(g, a), &shape, readable(g, a), readable(g, b), 0);
+}
+
+/* A stack times one matrix is one tall product. */
+static ol_id tall_product(ol_graph *g, ol_id a, ol_id b) {
+  ol_shape shape = ol_shape_of(g, a);
+  int64_t k = shape.dim[shape.rank - 1];
+  shape.dim[shape.rank - 1] = ol_shape_of(g, b).dim[1];
+  ol_id tall = ol_reshape(g, a, OL_MATRIX_SHAPE(ol_size_of(g, a) / k, k));
+  return ol_reshape(g, matrix_product(g, tall, b), &shape);
 }
 
 /* `x` with the leading dimensions `stack` before its last two. */
@@ -83,7 +93,9 @@ ol_id ol_matmul(ol_graph *g, ol_id a, ol_id b) {
   b = right.rank == 1 ? ol_insert_dim(g, b, 1) : b;
   if (ol_failed(g))
     return OL_NONE;
-  ol_id product = stacked_product(g, stacked(g, a, stack), stacked(g, b, stack));
+  ol_id product = left.rank > 2 && right.rank <= 2 && ol_size_of(g, a) > 0
+                      ? tall_product(g, a, b)
+                      : matrix_product(g, stacked(g, a, stack), stacked(g, b, stack));
   if (right.rank == 1)
     product = ol_select(g, product, stack.rank + 1, 0);
   return left.rank == 1 ? ol_select(g, product, stack.rank, 0) : product;
@@ -92,43 +104,82 @@ ol_id ol_matmul(ol_graph *g, ol_id a, ol_id b) {
 /* Each cotangent is made in its input's own order, so that putting it back is no transpose. */
 static ol_id pull(ol_graph *g, ol_id id, int i, ol_id cotangent) {
   ol_node node = g->nodes[id];
-  ol_id other = ol_transposed(g, node.in[!i]);
+  ol_id other = each_transposed(g, node.in[!i]);
   ol_id left = i ? other : cotangent, right = i ? cotangent : other;
   if (by_rows(g, node.in[i]))
     return matrix_product(g, left, right);
-  return ol_transposed(g, matrix_product(g, ol_transposed(g, right), ol_transposed(g, left)));
+  return each_transposed(g, matrix_product(g, each_transposed(g, right), each_transposed(g, left)));
 }
 
-/* BLAS has no integers. Overflow wraps, as in Lua. */
-static void integer_product(const ol_window *left, const uint64_t *a, const ol_window *right,
-                            const uint64_t *b, uint64_t *out) {
-  for (int64_t i = 0; i < left->shape.dim[0]; i++)
-    for (int64_t j = 0; j < right->shape.dim[1]; j++) {
-      uint64_t sum = 0;
-      for (int64_t k = 0; k < left->shape.dim[1]; k++)
-        sum += a[i * left->stride[0] + k * left->stride[1]] *
-               b[k * right->stride[0] + j * right->stride[1]];
-      *out++ = sum;
+/* For integers, which BLAS lacks and which wrap as in Lua, and for matrices so small that calling
+ * BLAS costs more than the product. */
+#define MULTIPLY_BY_LOOPS(Type)                                                                    \
+  for (int64_t row = 0; row < m; row++)                                                            \
+    for (int64_t column = 0; column < n; column++) {                                               \
+      Type sum = 0;                                                                                \
+      for (int64_t j = 0; j < k; j++)                                                              \
+        sum += ((const Type *)a)[row * a_strides[ROWS] + j * a_strides[COLUMNS]] *                 \
+               ((const Type *)b)[j * b_strides[ROWS] + column * b_strides[COLUMNS]];               \
+      ((Type *)out)[row * n + column] = sum;                                                       \
     }
-}
 
 static bool is_transposed(const ol_window *window, int64_t *distance) {
-  return !runs_along(window, 1, distance) && runs_along(window, 0, distance);
+  return !runs_along(window, COLUMNS, distance) && runs_along(window, ROWS, distance);
+}
+
+/* How many elements into its stack matrix `index` starts. */
+static int64_t start_of(const ol_window *window, int64_t index) {
+  int64_t start = 0;
+  for (int d = window->shape.rank - 3; d > 0; index /= window->shape.dim[d--])
+    start += index % window->shape.dim[d] * window->stride[d];
+  return start + index * window->stride[0];
+}
+
+typedef struct {
+  const ol_op_step *step;
+  const ol_frame *frame;
+} stack_job;
+
+static void multiply_stack(void *context, int64_t first, int64_t last, int worker) {
+  (void)worker;
+  const ol_op_step *step = ((stack_job *)context)->step;
+  const ol_frame *frame = ((stack_job *)context)->frame;
+  const ol_window *left = &step->in[0].pattern.window, *right = &step->in[1].pattern.window;
+  int64_t m = length_of(left, ROWS), k = length_of(left, COLUMNS), n = length_of(right, COLUMNS);
+  int64_t lda, ldb, item = (int64_t)ol_dtype_size(step->out.dtype);
+  bool transpose_a = is_transposed(left, &lda), transpose_b = is_transposed(right, &ldb);
+  const int64_t *a_strides = left->stride + left->shape.rank - 2;
+  const int64_t *b_strides = right->stride + right->shape.rank - 2;
+  bool tiny = left->shape.rank > 2 && m <= TINY && n <= TINY && k <= TINY;
+  for (int64_t i = first; i < last; i++) {
+    const void *a = (char *)ol_address(frame, step->in[0].place) + start_of(left, i) * item;
+    const void *b = (char *)ol_address(frame, step->in[1].place) + start_of(right, i) * item;
+    void *out = (char *)ol_address(frame, step->out.place) + i * m * n * item;
+    if (step->out.dtype == OL_INT64) {
+      MULTIPLY_BY_LOOPS(uint64_t)
+    } else if (!tiny) {
+      ol_gemm(step->out.dtype, transpose_a, transpose_b, m, n, k, a, lda, b, ldb, false, out, n);
+    } else if (step->out.dtype == OL_FLOAT64) {
+      MULTIPLY_BY_LOOPS(double)
+    } else {
+      MULTIPLY_BY_LOOPS(float)
+    }
+  }
 }
 
 static ol_status run(const ol_op_step *step, ol_frame *frame, ol_error *err) {
+  enum { ELEMENTS_PER_WORKER = 1 << 12 };
   (void)err;
-  const ol_window *left = &step->in[0].pattern.window, *right = &step->in[1].pattern.window;
-  const void *a = ol_address(frame, step->in[0].place), *b = ol_address(frame, step->in[1].place);
-  void *out = ol_address(frame, step->out.place);
-  if (step->out.dtype == OL_INT64) {
-    integer_product(left, a, right, b, out);
+  const ol_window *out = &step->out.pattern.window;
+  stack_job job = {step, frame};
+  if (out->shape.rank == 2) {
+    multiply_stack(&job, 0, 1, 0);
     return OL_OK;
   }
-  int64_t lda, ldb, n = right->shape.dim[1];
-  bool transpose_a = is_transposed(left, &lda), transpose_b = is_transposed(right, &ldb);
-  ol_gemm(step->out.dtype, transpose_a, transpose_b, left->shape.dim[0], n, left->shape.dim[1], a,
-          lda, b, ldb, false, out, n);
+  int64_t each = length_of(out, ROWS) * length_of(out, COLUMNS);
+  int64_t count = step->out.pattern.size / each;
+  int workers = ol_workers_for(count, ol_ceil_div(ELEMENTS_PER_WORKER, each));
+  ol_parallel(workers, count, multiply_stack, &job);
   return OL_OK;
 }
 
@@ -144,7 +195,7 @@ ol_side ol_side_of(const ol_graph *g, ol_id id, int64_t matrix[3]) {
   const ol_node *node = &g->nodes[id];
   const ol_id *a = &node->in[0], *b = &node->in[1]; /* their addresses stand in for the data's */
   ol_matrix_vector job = {0};
-  if (node->op != OL_MATMUL || node->dtype == OL_INT64 ||
+  if (node->op != OL_MATMUL || node->dtype == OL_INT64 || ol_rank_of(g, id) > 2 ||
       !add_side(&ol_pattern_of(g, *a)->window, a, &ol_pattern_of(g, *b)->window, b, NULL, &job))
     return OL_NO_SIDE;
   matrix[0] = ol_root_of(g, *(const ol_id *)job.matrix, &matrix[1]) | job.columns << 32;
@@ -162,7 +213,8 @@ void ol_run_pair(const ol_op_step steps[2], const ol_frame *frame) {
 }
 
 static double work(const ol_graph *g, ol_id id) {
-  return (double)ol_size_of(g, g->nodes[id].in[0]) * (double)ol_shape_of(g, id).dim[1];
+  return (double)ol_size_of(g, g->nodes[id].in[0]) *
+         (double)length_of(&ol_pattern_of(g, id)->window, COLUMNS);
 }
 
 const ol_op ol_op_matmul = {"dot", .run = run, .pull = pull, .work = work};
