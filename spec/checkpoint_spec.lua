@@ -56,6 +56,19 @@ describe("a solver's checkpoint", function()
     )
   end)
 
+  it("does so for every method on a finite sum", function()
+    local A, b = require("spec.support.sums").classification(30, 3)
+    for _, data in ipairs { A, ol.sparse(A) } do
+      local sum = ol.problems.logistic(data, b, { l2 = 0.1 })
+      for _, method in ipairs { "auto", "agd", "newton", "svrg", "sarah", "saga", "page" } do
+        local options = { method = method, checkpoint = support.temp_path ".npz" }
+        local first, second = ol.minimize(sum, nil, options), ol.minimize(sum, nil, options)
+        assert.converged(first)
+        assert.same({ first.iterations, first.evals }, { second.iterations, second.evals })
+      end
+    end
+  end)
+
   it("is refused by another problem, start or option, and kept", function()
     local path = support.temp_path ".npz"
     ol.minimize(problem, start, { method = "adam", max_iter = 5, checkpoint = path })
@@ -119,6 +132,47 @@ describe("a solver's checkpoint", function()
       })
     end, "missing/run.npz")
     assert.equal(0, steps)
+  end)
+
+  it("does not give back the solution of a problem that has changed a little", function()
+    for _, method in ipairs { "auto", "lbfgs", "trust_region", "gd" } do
+      local options = { method = method, checkpoint = support.temp_path ".npz" }
+      for _, center in ipairs { 1, 1.5 } do
+        local r = ol.minimize(function(x)
+          return 1e10 + (x - center) ^ 2 + (x - center) ^ 4
+        end, 3, options)
+        assert.converged(r)
+        assert.near(center, r.x, 1e-9)
+      end
+    end
+  end)
+
+  it("costs no result when it can no longer be written", function()
+    local folder = support.temp_folder()
+    local source = [[
+      local ol = require "optlua"
+      local options = { method = "lbfgs", checkpoint = "run/state.npz" }
+      require("lfs").mkdir "run"
+      options.callback = function() os.rename("run", "moved") end
+      print(ol.minimize(math.cos, 3, options).value)
+    ]]
+    local ended = support.run({ support.temp_file(source, ".lua") }, { folder = folder })
+    assert.same({ 0, "-1.0\n" }, { ended.code, ended.stdout })
+    assert.matches("^optlua: the run was not saved: [^\n]*state.npz[^\n]*\n$", ended.stderr)
+  end)
+
+  it("spares what another run has saved under its name meanwhile", function()
+    local source = [[
+      local ol = require "optlua"
+      local first = ol.solver(math.cos, 3, { method = "lbfgs", checkpoint = "run.npz" })
+      ol.solver(math.cos, 2):save "run.npz"
+      first:run()
+      ol.solver(math.cos, 2):restore "run.npz"
+    ]]
+    local script, folder = support.temp_file(source, ".lua"), support.temp_folder()
+    local ended = support.run({ script }, { folder = folder })
+    assert.equal(0, ended.code)
+    assert.matches("not saved: the checkpoint run.npz is of another run", ended.stderr)
   end)
 
   it("carries a Lua method's state and random stream into a new process", function()

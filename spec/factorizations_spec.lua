@@ -44,6 +44,16 @@ describe("factorizations", function()
     assert.equal(1, rank)
   end)
 
+  it("lstsq judges the rank of float32 data by its digits, however many rows it has", function()
+    local t = ol.linspace(0, 1, 200000)
+    local A = ol.stack({ t ^ 0, t, t ^ 2, t ^ 3 }):transpose():astype "float32"
+    local x, rank = ol.linalg.lstsq(A, A:astype("float64"):dot { 1, -2, 3, -4 })
+    assert.equal(4, rank)
+    assert.all_near({ 1, -2, 3, -4 }, x, 1e-9)
+    local twice = ol.stack({ t / 3, t / 7 }):transpose():astype "float32"
+    assert.equal(1, select(2, ol.linalg.lstsq(twice, t)))
+  end)
+
   it("keep float32, and take views and empty matrices", function()
     local A = rng:normal({ 3, 4 }, "float32"):transpose()
     local Q, R = ol.linalg.qr(A)

@@ -312,7 +312,7 @@ ol_status ol_lstsq(int64_t m, int64_t n, int64_t count, const double *a, const d
   }
   lapack_int rows = (lapack_int)m, columns = (lapack_int)n, ld = (lapack_int)longer;
   lapack_int sides = (lapack_int)ol_max(count, 1), found = 0, integers = 0;
-  double cutoff = (double)longer * epsilon, reals = 0;
+  double cutoff = fmax((double)longer * DBL_EPSILON, sqrt((double)k) * epsilon), reals = 0;
   LAPACKE_dgelsd_work(LAPACK_COL_MAJOR, rows, columns, sides, x, rows, x, ld, x, cutoff, &found,
                       &reals, -1, &integers);
   int64_t room = (int64_t)reals;

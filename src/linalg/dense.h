@@ -55,6 +55,7 @@ ol_status ol_qr(int64_t m, int64_t n, const double *a, double *q, double *r, ol_
 ol_status ol_svd(int64_t m, int64_t n, const double *a, double *u, double *s, double *vt,
                  ol_scratch *scratch, ol_error *err);
 /* The X of least norm that minimizes |A X - B|; B is m by `count`, and X is n by `count`. Singular
- * values below max(m, n) `epsilon` times the largest count as zero. */
+ * values count as zero if the solve's rounding could make them, or that of A's entries, whose unit
+ * is `epsilon`. */
 ol_status ol_lstsq(int64_t m, int64_t n, int64_t count, const double *a, const double *b,
                    double epsilon, double *x, int64_t *rank, ol_scratch *scratch, ol_error *err);

@@ -31,6 +31,8 @@ static ol_status start(ol_run *run, void *self, ol_error *err) {
     return ol_fail(err, OL_INVALID, "the paper's constants need 'L1' as well as 'L2'");
   method->trial.problem = run->problem;
   method->trial.practical = isnan(method->L2);
+  static const ol_unused_option unused[] = {{"proximity", "'L2' sets the weight"}, {0}};
+  run->unused = method->trial.practical ? NULL : unused;
   ol_run_keep(run, "proximity", OL_FLOAT64, 1, &method->proximity);
   ol_run_keep(run, "L1", OL_FLOAT64, 1, &method->L1);
   method->candidate = ol_pool_doubles(&run->pool, run->n);
@@ -177,6 +179,7 @@ static void release(void *self) { ol_trial_release(&((agd_guilty *)self)->trial)
 
 const ol_method ol_method_agd_guilty = {
     .name = "agd_guilty",
+    .flags = OL_TAKES_NO_LR,
     .options = options,
     .size = sizeof(agd_guilty),
     .start = start,

@@ -19,6 +19,9 @@ ol_status ol_cubic_start(ol_run *run, void *self, ol_error *err) {
   if (!isnan(method->L2))
     method->sigma = method->L2 / 2;
   if (isnan(method->sigma)) {
+    static const ol_unused_option unused[] = {{"adaptive", "no 'sigma' or 'L2' is given to fix"},
+                                              {0}};
+    run->unused = method->adaptive ? NULL : unused;
     method->sigma = 1;
     method->adaptive = true;
   }
@@ -63,7 +66,7 @@ void ol_cubic_release(void *self) { ol_model_release(&((ol_cubic *)self)->model)
 
 const ol_method ol_method_cubic = {
     .name = "cubic",
-    .flags = OL_TAKES_SPHERE,
+    .flags = OL_TAKES_SPHERE | OL_TAKES_NO_LR,
     .options = options,
     .size = sizeof(ol_cubic),
     .start = ol_cubic_start,

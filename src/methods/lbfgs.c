@@ -91,7 +91,7 @@ static ol_status lbfgs_step(ol_run *run, void *self, ol_error *err) {
 
 const ol_method ol_method_lbfgs = {
     .name = "lbfgs",
-    .flags = OL_TAKES_BOX,
+    .flags = OL_TAKES_BOX | OL_TAKES_NO_LR,
     .options = options,
     .size = sizeof(lbfgs),
     .start = lbfgs_start,

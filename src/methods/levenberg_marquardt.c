@@ -25,8 +25,14 @@ static ol_status start(ol_run *run, void *self, ol_error *err) {
   if (run->problem->residual_count == 0)
     return ol_fail(err, OL_INVALID,
                    "levenberg_marquardt needs the residuals: pass ol.least_squares(residuals)");
-  if (method->subproblem < 0 ? !ol_marquardt_fits(run) : !ol_wants_matrix(run, method->subproblem))
+  bool dense =
+      method->subproblem < 0 ? ol_marquardt_fits(run) : method->subproblem == OL_SUBPROBLEM_EXACT;
+  if (!dense) {
+    static const char why[] = "the subproblem is \"krylov\"";
+    static const ol_unused_option unused[] = {{"damping", why}, {"geodesic", why}, {0}};
+    run->unused = unused;
     return ol_run_add_stage(run, &ol_gauss_newton_region, &method->krylov, err);
+  }
   method->dense.damping = method->damping;
   method->dense.geodesic = method->geodesic;
   ol_marquardt_start(run, &method->dense);
@@ -55,6 +61,7 @@ static void release(void *self) { ol_marquardt_release(&((levenberg_marquardt *)
 
 const ol_method ol_method_levenberg_marquardt = {
     .name = "levenberg_marquardt",
+    .flags = OL_TAKES_NO_LR,
     .options = options,
     .size = sizeof(levenberg_marquardt),
     .start = start,

@@ -72,6 +72,8 @@ static ol_status start_plain(ol_run *run, void *self, ol_error *err) {
   method->threshold_is_final = !isnan(method->grad_threshold) && isnan(run->settings.tol);
   if (!isnan(method->L2))
     apply_theory(run, method);
+  static const ol_unused_option unused[] = {{"gap", "it enters only with 'L1' and 'L2'"}, {0}};
+  run->unused = isnan(method->L2) ? unused : NULL;
   if (method->wait < 0)
     method->wait = WAIT;
   method->seen.jumped_at = -INFINITY;

@@ -169,6 +169,7 @@ static void release(void *self) {
 
 const ol_method ol_method_third_order = {
     .name = "third_order",
+    .flags = OL_TAKES_NO_LR,
     .options = options,
     .size = sizeof(third_order),
     .start = start,

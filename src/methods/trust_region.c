@@ -65,7 +65,7 @@ static void release(void *self) { ol_model_release(&((trust_region *)self)->mode
 
 const ol_method ol_method_trust_region = {
     .name = "trust_region",
-    .flags = OL_TAKES_SPHERE,
+    .flags = OL_TAKES_SPHERE | OL_TAKES_NO_LR,
     .options = options,
     .size = sizeof(trust_region),
     .start = start,

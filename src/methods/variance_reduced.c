@@ -225,7 +225,8 @@ static ol_status start_page(ol_run *run, void *self, ol_error *err) {
 #define REDUCED_METHOD(id, ...)                                                                    \
   const ol_method ol_method_##id = {.name = #id,                                                   \
                                     .flags = OL_TAKES_PROX | OL_TAKES_SET | OL_OWN_GRADIENTS |     \
-                                             OL_EVALUATES_ITSELF | OL_FIXED_STEP,                  \
+                                             OL_EVALUATES_ITSELF | OL_FIXED_STEP |                 \
+                                             OL_TAKES_BATCHES,                                     \
                                     .options = (const ol_option[]){__VA_ARGS__, {0}},              \
                                     .size = sizeof(reduced),                                       \
                                     .start = start_##id,                                           \

@@ -41,6 +41,8 @@ enum {
   OL_FIXED_STEP = 1 << 8,
   /* It steps on the batches of a finite sum or a stream. */
   OL_TAKES_BATCHES = 1 << 15,
+  /* It finds its own steps, and leaves an `lr` alone. */
+  OL_TAKES_NO_LR = 1 << 10,
   /* The oracle's gradient is a game's field: nothing is unbounded below, or classified. */
   OL_MINIMAX = 1 << 9
 };
@@ -95,6 +97,11 @@ typedef struct {
   bool certify;
 } ol_settings;
 
+/* A list of these ends with {0}. */
+typedef struct {
+  const char *name, *why;
+} ol_unused_option;
+
 struct ol_run {
   ol_problem *problem;
   int64_t n;           /* unknowns */
@@ -119,6 +126,8 @@ struct ol_run {
   const double *estimate;  /* the gradient estimate last used; NULL for the exact gradient */
   const double *averaged;  /* what `output = "average"` takes the mean of; NULL for the iterate */
   const double *companion; /* a second point for the history to keep beside x; only in `start` */
+  /* Its options that the others or the problem leave without effect; only in `start`. */
+  const ol_unused_option *unused;
 
   /* A point and its value, which a run whose budget is spent returns if its last iterate is worse.
    */

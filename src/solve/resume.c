@@ -53,14 +53,16 @@ static bool marks_differ(const ol_driver *driver, const double *a, const double 
          fabs(a[MARK_SLOPE] - b[MARK_SLOPE]) > sqrt(tolerance) * scale;
 }
 
+/* `*same` says whether it is the same to the last digit. */
 static ol_status check_problem(ol_driver *driver, const ol_bundle *bundle, const char *path,
-                               ol_error *err) {
+                               bool *same, ol_error *err) {
   const ol_tensor *x, *saved;
   OL_TRY(ol_checkpoint_find(bundle, path, "run.x", OL_FLOAT64, driver->run.n, &x, err));
   OL_TRY(ol_checkpoint_find(bundle, path, "marks", OL_FLOAT64, MARKS, &saved, err));
   const double *then = ol_tensor_data(saved);
   double now[MARKS], again[MARKS];
   OL_TRY(take_marks(driver, ol_tensor_data(x), now, err));
+  *same = then[MARK_VALUE] == now[MARK_VALUE] && then[MARK_SLOPE] == now[MARK_SLOPE];
   if (!marks_differ(driver, then, now) && isnan(then[MARK_VALUE]) == isnan(now[MARK_VALUE]))
     return OL_OK;
   OL_TRY(take_marks(driver, ol_tensor_data(x), again, err));
@@ -77,7 +79,8 @@ ol_status ol_driver_restore(ol_driver *driver, const ol_bundle *bundle, const ch
   ol_run *run = &driver->run;
   ol_history *history = &driver->history;
   const ol_tensor *kept, *rows, *losses = NULL;
-  OL_TRY(check_problem(driver, bundle, path, err));
+  bool same;
+  OL_TRY(check_problem(driver, bundle, path, &same, err));
   OL_TRY(ol_checkpoint_find(bundle, path, "run.history_kept", OL_INT64, 2, &kept, err));
   int64_t count = ol_min(ol_max(*(const int64_t *)ol_tensor_data(kept), 0), INT32_MAX);
   OL_TRY(
@@ -99,5 +102,13 @@ ol_status ol_driver_restore(ol_driver *driver, const ol_bundle *bundle, const ch
   run->reason = driver->saved.reason;
   memcpy(run->message, driver->saved.message, sizeof run->message);
   driver->next_pulse = 0;
+  /* A change that passes for rounding may still have moved the solution. */
+  if (run->outcome == OL_CONVERGED && !same) {
+    run->outcome = OL_RUNNING;
+    run->here.evaluated = false;
+    driver->counts.examined = driver->counts.report_converged = false;
+    if (driver->method->forget)
+      driver->method->forget(run, driver->self);
+  }
   return OL_OK;
 }

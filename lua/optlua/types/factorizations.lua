@@ -17,7 +17,8 @@ function linalg.qr(A) end
 function linalg.svd(A) end
 
 ---Finds the x of least norm that minimizes |A x - b|. It is not differentiable.
----Singular values below max(m, n) rounding units of the largest count as zero.
+---Singular values below max(m, n) 2.2e-16 of the largest count as zero; in float32, also those below
+---√min(m, n) 1.2e-7 of it.
 ---@param A any An m by n matrix.
 ---@param b any A vector of m entries, or a matrix with a right-hand side in each column.
 ---@return optlua.Tensor x

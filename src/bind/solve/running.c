@@ -58,8 +58,7 @@ ol_status olb_take_metrics(ol_driver *driver, const double *x, double *values, o
 }
 
 static int call_save(lua_State *L) {
-  olb_solver *solver = lua_touserdata(L, 1);
-  olb_save_solver(L, solver, solver->checkpoint);
+  olb_update_checkpoint(L, lua_touserdata(L, 1));
   return 0;
 }
 

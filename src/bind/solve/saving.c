@@ -3,6 +3,7 @@
 #include "bind/solve/solver.h"
 
 #include <string.h>
+#include <unistd.h>
 
 static const char USER_STATE[] = "state.";
 
@@ -65,20 +66,26 @@ static void push_user_state(lua_State *L, const ol_bundle *bundle) {
   lua_call(L, 1, 1);
 }
 
-void olb_save_solver(lua_State *L, olb_solver *solver, const char *path) {
+/* Raises on any failure but that of the file. */
+static ol_status try_saving(lua_State *L, olb_solver *solver, const char *path, ol_error *err) {
   ol_bundle *bundle = push_description(L, solver);
   if (solver->user_defined)
     add_user_state(L, solver, bundle);
-  ol_error err;
   olb_activity before = solver->activity;
   olb_enter(L);
   solver->activity = OLB_BUSY;
-  ol_status status = ol_driver_add_state(&solver->driver, bundle, &err);
+  ol_status status = ol_driver_add_state(&solver->driver, bundle, err);
   solver->activity = before;
-  olb_check(L, status, &err);
-  olb_check(L, ol_npz_save(olb_path_to_write(L, path), bundle, &err), &err);
+  olb_check(L, status, err);
+  status = ol_npz_save(path, bundle, err);
   ol_bundle_free(bundle);
   lua_pop(L, 1);
+  return status;
+}
+
+void olb_save_solver(lua_State *L, olb_solver *solver, const char *path) {
+  ol_error err;
+  olb_check(L, try_saving(L, solver, olb_path_to_write(L, path), &err), &err);
 }
 
 void olb_restore_solver(lua_State *L, olb_solver *solver, const char *path) {
@@ -101,4 +108,45 @@ void olb_restore_solver(lua_State *L, olb_solver *solver, const char *path) {
     olb_keep(L, solver, "user_state");
   ol_bundle_free(bundle);
   lua_pop(L, 2);
+}
+
+void olb_open_checkpoint(lua_State *L, olb_solver *solver) {
+  const char *path = olb_path_to_read(L, solver->checkpoint);
+  if (access(path, F_OK) == 0)
+    olb_restore_solver(L, solver, path);
+  if (solver->driver.run.outcome == OL_RUNNING)
+    olb_save_solver(L, solver, solver->checkpoint);
+  stat(olb_path_to_write(L, solver->checkpoint), &solver->saved);
+}
+
+/* Another run that was given the same name may have saved there since. */
+static ol_status check_owner(lua_State *L, const olb_solver *solver, const char *path,
+                             ol_error *err) {
+  struct stat now;
+  if (stat(path, &now) != 0 || !S_ISREG(now.st_mode) ||
+      (now.st_ino == solver->saved.st_ino &&
+       memcmp(&now.st_mtim, &solver->saved.st_mtim, sizeof now.st_mtim) == 0))
+    return OL_OK;
+  const ol_bundle *expected = push_description(L, solver);
+  ol_bundle *found = olb_push_bundle(L);
+  ol_status status = ol_checkpoint_load(path, expected, NULL, found, err);
+  ol_bundle_free(found);
+  lua_pop(L, 2);
+  return status;
+}
+
+void olb_update_checkpoint(lua_State *L, olb_solver *solver) {
+  const char *path = olb_path_to_write(L, solver->checkpoint);
+  ol_error err;
+  ol_status status = check_owner(L, solver, path, &err);
+  if (status == OL_OK)
+    status = try_saving(L, solver, path, &err);
+  if (status == OL_OK) {
+    stat(path, &solver->saved);
+  } else if (status == OL_IO || status == OL_INVALID) {
+    lua_pushfstring(L, "the run was not saved: %s", err.message);
+    olb_give_notice(L);
+  } else {
+    olb_raise(L, &err);
+  }
 }

@@ -7,7 +7,6 @@
 #include "bind/solve/solver.h"
 
 #include <string.h>
-#include <unistd.h>
 
 enum { MOST_UNKNOWNS_RECORDED = 3 };
 
@@ -201,11 +200,8 @@ olb_solver *olb_push_solver(lua_State *L, const ol_method *method, int problem, 
   olb_enter(L);
   olb_check(L, ol_driver_start(&solver->driver, start, &err), &err);
   solver->activity = OLB_IDLE;
-  const char *saved = solver->checkpoint ? olb_path_to_read(L, solver->checkpoint) : NULL;
-  if (saved && access(saved, F_OK) == 0)
-    olb_restore_solver(L, solver, saved);
-  /* Saving at once reports a path that cannot be written before any work is done. */
+  olb_mention_unused_options(L, solver, at.options);
   if (solver->checkpoint)
-    olb_save_solver(L, solver, solver->checkpoint);
+    olb_open_checkpoint(L, solver);
   return solver;
 }

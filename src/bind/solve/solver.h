@@ -5,6 +5,8 @@
 #include "solve/checkpoint.h"
 #include "solve/rule.h"
 
+#include <sys/stat.h>
+
 typedef enum { OLB_IDLE, OLB_BUSY, OLB_IN_CALLBACK } olb_activity;
 
 typedef struct {
@@ -14,6 +16,7 @@ typedef struct {
   olb_activity activity;
   bool user_defined;      /* the method is written in Lua */
   const char *checkpoint; /* its path, or NULL */
+  struct stat saved;      /* that file, as this solver last wrote it */
   double next_save;       /* in the run's seconds, as is the next */
   double next_bar;        /* infinite if there is to be no progress bar */
   bool bar_shown;
@@ -34,12 +37,21 @@ void olb_keep(lua_State *L, const olb_solver *solver, const char *name);
 void olb_run_solver(lua_State *L, olb_solver *solver, int64_t steps);
 void olb_push_result(lua_State *L, olb_solver *solver);
 
+/* Pops a text, and prints it unless it has been printed before. */
+void olb_give_notice(lua_State *L);
+/* For a solver that has started. */
+void olb_mention_unused_options(lua_State *L, const olb_solver *solver, int options);
+
 /* The driver's requests. */
 ol_status olb_call_back(ol_driver *driver, bool *stop, ol_error *err);
 ol_status olb_take_metrics(ol_driver *driver, const double *x, double *values, ol_error *err);
 ol_status olb_pulse(ol_driver *driver, ol_error *err);
 
 void olb_save_solver(lua_State *L, olb_solver *solver, const char *path);
+/* Resumes from the solver's `checkpoint` if that exists, and raises unless it can be written. */
+void olb_open_checkpoint(lua_State *L, olb_solver *solver);
+/* Saves there. If the file cannot take it, that is only a notice, so that the work is not lost. */
+void olb_update_checkpoint(lua_State *L, olb_solver *solver);
 void olb_restore_solver(lua_State *L, olb_solver *solver, const char *path);
 /* Pushes an empty bundle that lives as long as the value does. */
 ol_bundle *olb_push_bundle(lua_State *L);

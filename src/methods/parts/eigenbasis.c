@@ -11,6 +11,8 @@ ol_status ol_eigenbasis_start(ol_run *run, ol_eigenbasis *basis, int64_t memory,
   basis->tangent = ol_pool_doubles(&run->pool, run->prox ? n : 0);
   if (memory > 0)
     return ol_lanczos_init(&basis->lanczos, n, count, err);
+  static const ol_unused_option unused[] = {{"memory", "the subproblem is \"exact\""}, {0}};
+  run->unused = unused;
   basis->values = basis->dense_values = ol_pool_doubles(&run->pool, n);
   basis->vectors = ol_pool_take_raw(&run->pool, n * n, sizeof(double));
   basis->count = n;
