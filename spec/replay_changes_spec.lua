@@ -163,6 +163,22 @@ describe("replay follows a change of", function()
     assert.same({ 5, 5 }, { by_string(1), by_tensor(1) })
   end)
 
+  it("what a method added to numbers reads", function()
+    local c = 2
+    debug.setmetatable(0, {
+      __len = function()
+        return c
+      end,
+    })
+    finally(function()
+      debug.setmetatable(0, nil)
+    end)
+    local gradient = ol.grad(load "return #1 * ...")
+    assert.equal(2, gradient(1))
+    c = 5
+    assert.equal(5, gradient(1))
+  end)
+
   it("an exponent that was part of the plan", function()
     local p = 2
     local gradient = ol.grad(function(x)

@@ -275,6 +275,40 @@ describe("recording", function()
     assert.is_true(descend(f, 0).replayed)
   end)
 
+  it("stops watching such a table at the same step, however long the calls take", function()
+    local rows = {}
+    for i = 1, 10000 do
+      rows[i] = { i }
+    end
+    local function replayed_steps(pause)
+      local seen = {}
+      debug.sethook(function()
+        local until_then = os.clock() + pause
+        repeat
+        until os.clock() >= until_then
+      end, "c")
+      ol.minimize(
+        function(x)
+          return (x - rows[#rows][1]) ^ 2
+        end,
+        0,
+        {
+          method = "gd",
+          lr = 0.1,
+          max_iter = 12,
+          callback = function(solver)
+            table.insert(seen, solver:result().replayed)
+          end,
+        }
+      )
+      debug.sethook()
+      return seen
+    end
+    local quick = replayed_steps(0)
+    assert.same({ true, false }, { quick[1], quick[12] })
+    assert.same(quick, replayed_steps(2e-4))
+  end)
+
   it("outlives a tensor that it found in a weak table", function()
     local key = ol.ones(1)
     local cache = setmetatable({ [key] = true }, { __mode = "k" })

@@ -22,6 +22,11 @@ for _, effect in ipairs { false, true } do
       ["return math.type((math.modf(x))) == 'integer' and 3 * x or x"] = 3,
       ["return rawequal(x, x) and not rawequal(x, nil) and 3 * x or x"] = 3,
       ["return #table.concat({ 1, x }, ' ') * x"] = #"1 2.5",
+      ["return #table.concat(ol.full(2, x), ' ') * x"] = #"2.5 2.5",
+      ["return (math.tointeger(x) or math.tointeger(2 * x)) * x"] = 5,
+      ["return x == 5 - x and x ~= 2 * x and 3 * x or x"] = 3,
+      ["return ol.peek({ a = { x } }).a[1] * x"] = 2.5,
+      ["local v, back = ol.flatten { a = x, b = 2 }; return back(v ^ 2).a"] = 5,
       ["local t = { 3, x, -x }; table.sort(t); return t[1] + 4 * t[2]"] = 3,
       ["return setmetatable({}, { __index = function(_, v) return v ^ 2 end })[x]"] = 5,
       ["return pcall(error, 'its own') and x or 3 * x"] = 3,
@@ -162,6 +167,21 @@ describe("a derivative that would be lost", function()
       return x < 0 and 1e10 or x ^ 2
     end)
     assert.same({ 0, 2 }, { gradient(-1), gradient(1) })
+  end)
+end)
+
+describe("a coroutine that a recording has watched", function()
+  it("runs on without a hook afterwards", function()
+    local thread = coroutine.create(function()
+      while true do
+        coroutine.yield(2)
+      end
+    end)
+    ol.grad(function(x)
+      return select(2, coroutine.resume(thread)) * x
+    end)(1)
+    assert.same({ true, 2 }, { coroutine.resume(thread) })
+    assert.is_nil(debug.gethook(thread))
   end)
 end)
 

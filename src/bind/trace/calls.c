@@ -2,50 +2,11 @@
 
 #include "bind/module.h"
 #include "bind/trace/operands.h"
+#include "bind/trace/treatments.h"
 
 #include <dlfcn.h>
 #include <stdio.h>
 #include <string.h>
-
-/* A table from C functions to how a recording treats them: one of these, or the name of a function
- * of `math` that cannot take a traced number. */
-static const char treatments_key;
-typedef enum {
-  UNTREATED,
-  ASKS_TYPE, /* of its argument, which any plain number can answer for */
-  CONVERTS,  /* a number to itself */
-  COMPARES,
-  TAKES_KEY, /* as its second argument */
-  SHOWS,
-  SHOWS_LIST,
-  CATCHES, /* errors */
-  RESUMES, /* the coroutine in its upvalue or its argument, and may catch its error */
-  RUNS_PROGRAM,
-  READS
-} treatment;
-
-static treatment push_treatment(lua_State *L, lua_CFunction function) {
-  olb_push_registry_table(L, &treatments_key, NULL);
-  lua_pushcfunction(L, function);
-  lua_rawget(L, -2);
-  lua_remove(L, -2);
-  return (treatment)lua_tointeger(L, -1);
-}
-
-/* Takes the treatment from the top of the stack. */
-static void set_treatment(lua_State *L, lua_CFunction function) {
-  olb_push_registry_table(L, &treatments_key, NULL);
-  lua_pushcfunction(L, function);
-  lua_rotate(L, -3, 2);
-  lua_rawset(L, -3);
-  lua_pop(L, 1);
-}
-
-void olb_mark_untraceable(lua_State *L, lua_CFunction function, const char *name) {
-  olb_mark_pure(L, function);
-  lua_pushstring(L, name);
-  set_treatment(L, function);
-}
 
 /* A C function's call. Its hook shares its frame, whose first `count` values are the arguments. */
 typedef struct {
@@ -86,11 +47,16 @@ static void show_arguments(const call *c) {
   }
 }
 
-/* Swaps a list of traced numbers for a copy with their values. */
+/* Swaps a tensor, or a list of traced numbers, for a copy with their values. */
 static void show_list(const call *c) {
   lua_State *L = c->L;
   push_argument(c, 1);
   int list = lua_gettop(L);
+  if (olb_test_tensor(L, list)) {
+    olb_peek(L, list, OLB_IN_TEXT);
+    lua_setlocal(L, c->event, 1);
+    return;
+  }
   if (!lua_istable(L, list) || lua_getmetatable(L, list))
     return;
   bool traced = false;
@@ -124,40 +90,40 @@ static lua_State *coroutine_of(const call *c) {
   return lua_tothread(c->L, -1);
 }
 
-static olb_sequel treat(const call *c, treatment how) {
+static olb_sequel treat(const call *c, olb_treatment how) {
   lua_State *L = c->L;
   switch (how) {
-  case UNTREATED:
+  case OLB_UNTREATED:
     break;
-  case ASKS_TYPE:
+  case OLB_ASKS_TYPE:
     pass_for_number(c);
     break;
-  case CONVERTS:
+  case OLB_CONVERTS:
     return (olb_sequel){.results = push_traced_argument(c, 1) == 1};
-  case COMPARES:
+  case OLB_COMPARES:
     push_argument(c, 1);
     push_argument(c, 2);
     olb_inspect_equality(L, c->tracer);
     break;
-  case TAKES_KEY:
+  case OLB_TAKES_KEY:
     push_argument(c, 2);
     olb_inspect_key(L, c->tracer);
     break;
-  case SHOWS:
+  case OLB_SHOWS:
     show_arguments(c);
     break;
-  case SHOWS_LIST:
+  case OLB_SHOWS_LIST:
     show_list(c);
     break;
-  case CATCHES:
+  case OLB_CATCHES:
     return (olb_sequel){.results = true};
-  case RESUMES:
+  case OLB_RESUMES:
     return (olb_sequel){.results = true, .coroutine = coroutine_of(c)};
-  case RUNS_PROGRAM:
+  case OLB_RUNS_PROGRAM:
     if (c->tracer->exposure == OLB_IN_TEXT)
       c->tracer->exposure = OLB_GIVEN_TO_A_PROGRAM;
     break;
-  case READS:
+  case OLB_READS:
     if (c->tracer->exposure == OLB_GIVEN_TO_A_PROGRAM)
       olb_note_misled(L, c->tracer, "what is read",
                       "has no derivative, though the program that wrote it may have been given the "
@@ -196,14 +162,14 @@ olb_sequel olb_inspect_call(lua_State *L, lua_Debug *event, olb_tracer *tracer) 
   bool pure = olb_is_pure(L, function);
   if (!pure && !tracer->effect[0])
     note_call(L, event);
-  treatment how = push_treatment(L, function);
+  olb_treatment how = olb_push_treatment(L, function);
   const char *untraceable = lua_type(L, -1) == LUA_TSTRING ? lua_tostring(L, -1) : NULL;
   if (untraceable && push_traced_argument(&c, 1))
     olb_error(L,
               "math.%s was saved in a variable before optlua was loaded, so it cannot take a "
               "traced number; require optlua first, or use its own functions, such as ol.sin",
               untraceable);
-  if (how != UNTREATED)
+  if (how != OLB_UNTREATED)
     next = treat(&c, how);
   else if (!pure)
     inspect_foreign(&c, function);
@@ -225,11 +191,11 @@ void olb_inspect_results(lua_State *L, lua_Debug *event, olb_tracer *tracer) {
   if (!function || *slot_of(L, function) == function)
     return;
   call c = {L, event, tracer, lua_gettop(L)};
-  treatment how = push_treatment(L, function);
+  olb_treatment how = olb_push_treatment(L, function);
   lua_getinfo(L, "r", event);
-  if (how == CONVERTS && push_traced_argument(&c, 1) == 1) {
+  if (how == OLB_CONVERTS && push_traced_argument(&c, 1) == 1) {
     lua_setlocal(L, event, event->ftransfer);
-  } else if ((how == CATCHES || how == RESUMES) && event->ntransfer == 2) {
+  } else if ((how == OLB_CATCHES || how == OLB_RESUMES) && event->ntransfer == 2) {
     push_argument(&c, event->ftransfer);
     push_argument(&c, event->ftransfer + 1);
     if (!lua_toboolean(L, -2) && is_about_tracing(L, -1))
@@ -239,93 +205,4 @@ void olb_inspect_results(lua_State *L, lua_Debug *event, olb_tracer *tracer) {
           "see it");
   }
   lua_settop(L, c.count);
-}
-
-/* Marks the functions with these names, separated by spaces, in the table on top of the stack. */
-static void mark(lua_State *L, const char *names, olb_purity purity, treatment how) {
-  while (*names && lua_istable(L, -1)) {
-    size_t length = strcspn(names, " ");
-    lua_pushlstring(L, names, length);
-    lua_rawget(L, -2);
-    lua_CFunction function = lua_tocfunction(L, -1);
-    lua_pop(L, 1);
-    if (function && purity == OLB_PURE)
-      olb_mark_pure(L, function);
-    if (function && how != UNTREATED) {
-      lua_pushinteger(L, how);
-      set_treatment(L, function);
-    }
-    names += length + (names[length] == ' ');
-  }
-}
-
-static void mark_standard_library(lua_State *L) {
-  static const struct {
-    const char *library, *names;
-    olb_purity purity;
-    treatment how;
-  } rows[] = {
-      {"_G", "assert error ipairs next pairs rawlen select setmetatable tostring", OLB_PURE},
-      {"_G", "type getmetatable", OLB_PURE, ASKS_TYPE},
-      {"_G", "tonumber", OLB_PURE, CONVERTS},
-      {"_G", "rawequal", OLB_PURE, COMPARES},
-      {"_G", "rawget rawset", OLB_PURE, TAKES_KEY},
-      {"_G", "pcall xpcall", OLB_PURE, CATCHES},
-      {"string", "byte char find gsub len lower match rep reverse sub upper", OLB_PURE},
-      {"string", "format", OLB_PURE, SHOWS},
-      {"string", "pack", OLB_HAS_EFFECTS, SHOWS},
-      {"table", "insert move pack remove sort unpack", OLB_PURE},
-      {"table", "concat", OLB_PURE, SHOWS_LIST},
-      {"math", "ult", OLB_PURE},
-      {"coroutine", "resume", OLB_HAS_EFFECTS, RESUMES},
-      {"io", "write", OLB_HAS_EFFECTS, SHOWS},
-      {"io", "popen", OLB_HAS_EFFECTS, RUNS_PROGRAM},
-      {"os", "execute", OLB_HAS_EFFECTS, RUNS_PROGRAM},
-      {"io", "read lines", OLB_HAS_EFFECTS, READS},
-  };
-  luaL_getsubtable(L, LUA_REGISTRYINDEX, LUA_LOADED_TABLE);
-  for (int i = 0; i < OL_COUNT(rows); i++) {
-    lua_getfield(L, -1, rows[i].library);
-    mark(L, rows[i].names, rows[i].purity, rows[i].how);
-    lua_pop(L, 1);
-  }
-  int top = lua_gettop(L) - 1;
-  if (luaL_getmetatable(L, LUA_FILEHANDLE) == LUA_TTABLE && lua_getfield(L, -1, "__index")) {
-    mark(L, "write", OLB_HAS_EFFECTS, SHOWS);
-    mark(L, "read lines", OLB_HAS_EFFECTS, READS);
-  }
-  lua_pushliteral(L, "");
-  if (lua_getmetatable(L, -1))
-    mark(L, "__add __sub __mul __div __mod __pow __unm __idiv", OLB_PURE, UNTREATED);
-  lua_settop(L, top);
-}
-
-/* The C function that `library.name` returns for the value on top of the stack, or NULL. It pops
- * the value. */
-static lua_CFunction made_by(lua_State *L, const char *library, const char *name) {
-  int argument = lua_gettop(L);
-  lua_CFunction made = NULL;
-  luaL_getsubtable(L, LUA_REGISTRYINDEX, LUA_LOADED_TABLE);
-  if (lua_getfield(L, -1, library) == LUA_TTABLE && lua_getfield(L, -1, name) == LUA_TFUNCTION) {
-    lua_pushvalue(L, argument);
-    lua_call(L, 1, 1);
-    made = lua_tocfunction(L, -1);
-  }
-  lua_settop(L, argument - 1);
-  return made;
-}
-
-void olb_open_calls(lua_State *L) {
-  mark_standard_library(L);
-  lua_newtable(L);
-  lua_CFunction iterator = made_by(L, "_G", "ipairs");
-  olb_context_of(L)->engine->ipairs_iterator = iterator;
-  if (iterator)
-    olb_mark_pure(L, iterator);
-  lua_pushcfunction(L, lua_error);
-  lua_CFunction wrapped = made_by(L, "coroutine", "wrap");
-  if (wrapped) {
-    lua_pushinteger(L, RESUMES);
-    set_treatment(L, wrapped);
-  }
 }

@@ -16,6 +16,3 @@ typedef struct {
 /* For a call hook and a return hook. */
 olb_sequel olb_inspect_call(lua_State *L, lua_Debug *event, olb_tracer *tracer);
 void olb_inspect_results(lua_State *L, lua_Debug *event, olb_tracer *tracer);
-
-/* Makes it an error to give a traced number to this function of `math`, as Lua had it. */
-void olb_mark_untraceable(lua_State *L, lua_CFunction function, const char *name);

@@ -35,6 +35,37 @@ ol_id olb_flatten_node(olb_expression *e, const olb_layout *layout, int index, c
   return flat;
 }
 
+const olb_layout *olb_take_result(olb_expression *e, bool is_vector, ol_id x, ol_ports *ports) {
+  lua_State *L = e->L;
+  ol_graph *g = e->g;
+  ports->x = x;
+  if (lua_isnil(L, -1))
+    olb_error(L, "the function returned nothing; is a `return` missing?");
+  if (is_vector) {
+    if (!olb_is_scalar(L, -1) && !olb_test_tensor(L, -1) && !lua_istable(L, -1))
+      olb_error(L, "the function must return numbers or tensors, but it returned a %s",
+                olb_type_name(L, -1));
+    const olb_layout *layout = olb_push_layout(L, -1);
+    ports->output = olb_flatten_node(e, layout, -2, "the function's result", OL_FLOAT64);
+    ports->value =
+        ol_times(g, ol_literal(g, 0.5), ol_total(g, ol_times(g, ports->output, ports->output)));
+    olb_check_graph(L, g);
+    return layout;
+  }
+  const ol_tensor *t = olb_test_tensor(L, -1);
+  if (t && ol_tensor_size(t) != 1)
+    olb_error(L,
+              "the function must return one number (a scalar), but it returned a tensor of shape "
+              "%s; sum it, or use ol.least_squares or ol.jacobian",
+              ol_shape_text(ol_tensor_shape(t)).text);
+  if (!t && !olb_is_scalar(L, -1))
+    olb_error(L, "the function must return one number, but it returned a %s", olb_type_name(L, -1));
+  ports->value = ol_cast(g, ol_reshape(g, olb_operand(e, -1), OL_SCALAR_SHAPE), OL_FLOAT64);
+  ports->output = ol_flat(g, ports->value);
+  olb_check_graph(L, g);
+  return NULL;
+}
+
 typedef struct {
   olb_expression *e;
   ol_id flat;

@@ -60,15 +60,15 @@ olb_function *olb_test_function(lua_State *L, int index);
 /* Takes the extra arguments from `count` stack slots. The function is at `self`. */
 void olb_set_extras(lua_State *L, int self, int first, int count);
 
+/* As olb_call, for a body that changes nothing that a snapshot could see. */
+ol_status olb_call_unseen(olb_context *context, lua_CFunction body, void *data, ol_error *err);
+
 /* For bind/trace itself. */
 
 #define OLB_NO_DERIVATIVE(way)                                                                     \
   "the function's result depends on the point only " way                                           \
   ", so its derivative would be 0; " OLB_BLACK_BOX_ADVICE
 
-/* Makes the ports of a function of `x` from its result on top of the stack. If that is a vector,
- * it pushes the result's layout and gives it. */
-const olb_layout *olb_take_result(olb_expression *e, bool is_vector, ol_id x, ol_ports *ports);
 /* Pushes the extra arguments of the function at `self`. */
 void olb_push_extras(lua_State *L, int self);
 /* Pushes the snapshot of all that the function at `self`, an absolute index, can reach. */
@@ -78,5 +78,3 @@ ol_status olb_record(ol_replayer *base, const ol_question *question, ol_error *e
  * differ by more than rounding, it fails with `cause`. */
 ol_status olb_cross_check(olb_function *self, const ol_question *question, const char *cause,
                           ol_error *err);
-/* As olb_call, for a body that changes nothing that a snapshot could see. */
-ol_status olb_call_unseen(olb_context *context, lua_CFunction body, void *data, ol_error *err);

@@ -1,7 +1,7 @@
 /* Makes the functions of `math` accept traced numbers. Plain arguments go straight to Lua's own. */
 #include "bind/expression.h"
 #include "bind/module.h"
-#include "bind/trace/calls.h"
+#include "bind/trace/treatments.h"
 
 #include <math.h>
 
