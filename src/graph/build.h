@@ -108,7 +108,6 @@ ol_id ol_times_sparse(ol_graph *g, ol_id x, const ol_sparse *a, ol_id matrix);
 /* Their `matrix` is the node of `a`: a constant, or an input for which the graph holds `a`. */
 ol_id ol_capture_sparse(ol_graph *g, ol_sparse *a);
 ol_id ol_sparse_input(ol_graph *g, int position, ol_sparse *a);
-ol_id ol_solution(ol_graph *g, ol_id a, ol_id b);
 ol_id ol_inverse(ol_graph *g, ol_id a);
 /* `op` is OL_LOGDET, OL_CHOLESKY, OL_EIGVALSH or OL_EIGH, which gives the eigenvalues as one row
  * above the matrix of eigenvectors. */

@@ -75,6 +75,13 @@ typedef struct {
   ol_id (*pull)(ol_graph *g, ol_id id, int i, ol_id cotangent);
   /* For ol_work_of, where that is more than the size of the output or the first input. */
   double (*work)(const ol_graph *g, ol_id id);
+  /* With a `build`, which checks the operands and adds the node, the row is a Lua function too:
+   * ol.SECTION.NAME, or with no section ol.NAME and a method. */
+  struct {
+    const char *section;
+    int operands;
+    ol_id (*build)(ol_graph *g, int op, const ol_id *in);
+  } function;
 } ol_op;
 
 #define OL_OP(id, row) extern const ol_op row;

@@ -20,7 +20,7 @@ static ol_id add_factorization(ol_graph *g, int op, const ol_shape *shape, ol_id
   return ol_cast(g, ol_add_op(g, op, OL_FLOAT64, shape, a, b, 0), single ? OL_FLOAT32 : OL_FLOAT64);
 }
 
-ol_id ol_solution(ol_graph *g, ol_id a, ol_id b) {
+static ol_id solution(ol_graph *g, ol_id a, ol_id b) {
   ol_shape shape = ol_shape_of(g, b), square = ol_shape_of(g, a);
   if (order_of(g, a) != shape.dim[0] || shape.rank < 1 || shape.rank > 2)
     return ol_refuse(g, "a matrix of shape %s does not fit a right-hand side of shape %s",
@@ -30,13 +30,17 @@ ol_id ol_solution(ol_graph *g, ol_id a, ol_id b) {
 
 ol_id ol_inverse(ol_graph *g, ol_id a) {
   ol_id ones = ol_filled(g, ol_dtype_of(g, a), OL_VECTOR_SHAPE(order_of(g, a)), 1);
-  return ol_solution(g, a, ol_diagonal(g, ones));
+  return solution(g, a, ol_diagonal(g, ones));
 }
 
 ol_id ol_factorize(ol_graph *g, int op, ol_id a) {
   int64_t n = order_of(g, a);
   ol_shape shape = {op == OL_LOGDET ? 0 : op == OL_EIGVALSH ? 1 : 2, {n + (op == OL_EIGH), n}};
   return add_factorization(g, op, &shape, a, OL_NONE);
+}
+
+static ol_id build(ol_graph *g, int op, const ol_id *in) {
+  return op == OL_SOLVE ? solution(g, in[0], in[1]) : ol_factorize(g, op, in[0]);
 }
 
 static ol_status run(const ol_op_step *step, ol_frame *frame, ol_error *err) {
@@ -129,12 +133,16 @@ static double work(const ol_graph *g, ol_id id) {
   return pow((double)ol_size_of(g, g->nodes[id].in[0]), 1.5);
 }
 
-const ol_op ol_op_solve = {"solve", .may_fail = true, .run = run_solve, .pull = pull_solve,
-                           .work = work};
-const ol_op ol_op_logdet = {"logdet", .may_fail = true, .run = run, .pull = pull_logdet,
-                            .work = work};
-const ol_op ol_op_cholesky = {"cholesky", .may_fail = true, .run = run, .pull = pull_cholesky,
-                              .work = work};
+const ol_op ol_op_solve = {"solve",          .may_fail = true,
+                           .run = run_solve, .pull = pull_solve,
+                           .work = work,     .function = {"linalg", 2, build}};
+const ol_op ol_op_logdet = {"logdet",     .may_fail = true,
+                            .run = run,   .pull = pull_logdet,
+                            .work = work, .function = {"linalg", 1, build}};
+const ol_op ol_op_cholesky = {"cholesky",   .may_fail = true,
+                              .run = run,   .pull = pull_cholesky,
+                              .work = work, .function = {"linalg", 1, build}};
 const ol_op ol_op_eigh = {"eigh", .may_fail = true, .run = run, .pull = pull_eigen, .work = work};
-const ol_op ol_op_eigvalsh = {"eigvalsh", .may_fail = true, .run = run, .pull = pull_eigen,
-                              .work = work};
+const ol_op ol_op_eigvalsh = {"eigvalsh",   .may_fail = true,
+                              .run = run,   .pull = pull_eigen,
+                              .work = work, .function = {"linalg", 1, build}};

@@ -17,7 +17,6 @@ static int l_dot(lua_State *L) {
 }
 
 static int l_outer(lua_State *L) { return of_two(L, outer); }
-static int l_solve(lua_State *L) { return of_two(L, ol_solution); }
 
 static int l_trace(lua_State *L) {
   const ol_shape *shape = ol_tensor_shape(olb_check_array(L, 1));
@@ -32,17 +31,9 @@ static int l_inv(lua_State *L) {
   return olb_finish(&e, ol_inverse(e.g, olb_operand(&e, 1)));
 }
 
-static int factorize(lua_State *L, int op) {
-  olb_expression e = olb_begin(L, 1, 1);
-  return olb_finish(&e, ol_factorize(e.g, op, olb_operand(&e, 1)));
-}
-
-static int l_logdet(lua_State *L) { return factorize(L, OL_LOGDET); }
-static int l_cholesky(lua_State *L) { return factorize(L, OL_CHOLESKY); }
-static int l_eigvalsh(lua_State *L) { return factorize(L, OL_EIGVALSH); }
-
 static int l_eigh(lua_State *L) {
-  factorize(L, OL_EIGH);
+  olb_expression e = olb_begin(L, 1, 1);
+  olb_finish(&e, ol_factorize(e.g, OL_EIGH, olb_operand(&e, 1)));
   const ol_tensor *both = olb_test_tensor(L, -1);
   ol_window values = both->window, vectors = both->window;
   ol_window_select(&values, 0, 0);
@@ -54,13 +45,7 @@ static int l_eigh(lua_State *L) {
 
 void olb_open_products(lua_State *L) {
   static const luaL_Reg methods[] = {{"dot", l_dot}, {"outer", l_outer}, {"trace", l_trace}, {0}};
-  static const luaL_Reg linalg[] = {{"solve", l_solve},
-                                    {"inv", l_inv},
-                                    {"logdet", l_logdet},
-                                    {"cholesky", l_cholesky},
-                                    {"eigvalsh", l_eigvalsh},
-                                    {"eigh", l_eigh},
-                                    {0}};
+  static const luaL_Reg linalg[] = {{"inv", l_inv}, {"eigh", l_eigh}, {0}};
   olb_add_methods(L, methods);
   olb_add_functions(L, "linalg", linalg, OLB_PURE);
 }
