@@ -68,6 +68,39 @@ describe("ol.duality_gap", function()
   end)
 end)
 
+describe("a result's gap", function()
+  it("is not made infinite by the rounding of a linear player's slope", function()
+    for seed = 1, 10 do
+      local rng = ol.rng(seed)
+      local C, d = rng:normal { 3, 6 }, rng:normal(3)
+      local r = ol.minimax(function(x, y)
+        return x:dot(x) / 2 + y:dot(C:dot(x) - d)
+      end, ol.zeros(6), ol.zeros(3))
+      local least = d:dot(ol.linalg.solve(C:dot(C:transpose()), d)) / 2
+      assert.all_near({ 0, least, least }, { r:gap() }, 1e-9)
+    end
+    local r = ol.minimax(function(x, y)
+      return 3 * x * y - x - y - (x - 1 / 3) ^ 4
+    end, 1 / 3, 1 / 3)
+    assert.equal(math.huge, r:gap())
+  end)
+
+  it("comes back from ol.map", function()
+    local results = ol.map({ 0.5, -0.25 }, function(start)
+      local own = ol.sets.box(-1, 1)
+      return { ol.minimax(xy, start, 0, { x_set = own, y_set = own, max_iter = 0 }) }
+    end)
+    assert.all_near({ 0.5, 0, 0.5 }, { results[1][1]:gap() }, 1e-15)
+    assert.near(0.25, results[2][1]:gap(), 1e-15)
+    local noisy = ol.map({ 1 }, function()
+      return ol.minimax(xy, 1, 1, { sample = function() end, max_iter = 0 })
+    end)
+    assert.error_matches(function()
+      noisy[1]:gap()
+    end, "stayed in the worker")
+  end)
+end)
+
 describe("ol.classify_game", function()
   local function quadratic(a, b, c)
     return function(x, y)

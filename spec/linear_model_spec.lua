@@ -99,6 +99,38 @@ describe("a linear model", function()
     end, "must be a matrix")
   end)
 
+  it("refuses infinite features and targets, and gives no label to a row with NaN", function()
+    local rows = ol.tensor { { 1, 2 }, { 0, -math.huge } }
+    for _, data in ipairs { rows, ol.sparse(rows) } do
+      assert.error_matches(function()
+        ol.problems.logistic(data, { 0, 1 })
+      end, "A has an infinite value at row 2, column 2")
+    end
+    assert.error_matches(function()
+      ol.problems.linear(ol.eye(2), { math.huge, 1 })
+    end, "b has an infinite value at row 1")
+    for _, name in ipairs { "logistic", "softmax" } do
+      local model = ol.problems[name](ol.eye(2), { 0, 1 })
+      assert.error_matches(function()
+        model:predict(model.x0 + 1, { { 1, 2 }, { 3, 4 }, { 0 / 0, 1 } })
+      end, "row 3 has no label")
+    end
+  end)
+
+  it("says so if separable classes leave it without a minimum", function()
+    local function message(name, labels, options, set)
+      local model = ol.problems[name]({ { 1 }, { 2 }, { -1 } }, labels, options)
+      return ol.minimize(model, model.x0, { set = set }).message
+    end
+    for _, name in ipairs { "logistic", "softmax" } do
+      assert.matches("separable.*give `l2`", message(name, { 1, 1, 0 }))
+      assert.not_matches("separable", message(name, { 1, 0, 0 }))
+      assert.not_matches("separable", message(name, { 1, 1, 0 }, { l2 = 1e-6 }))
+      assert.not_matches("separable", message(name, { 1, 1, 0 }, nil, ol.sets.ball(9)))
+    end
+    assert.not_matches("separable", message("squared_hinge", { 1, 1, 0 }))
+  end)
+
   it("holds less than half of its data's size during a fit", function()
     local bytes_in_use = require("optlua.core").internal.memory
     local dense, labels = sums.classification(60000, 40, 0.5)

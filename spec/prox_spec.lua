@@ -158,6 +158,41 @@ describe("a constrained run", function()
     end
   end)
 
+  it("takes a penalty within a set, where the prox of their sum is known", function()
+    local target, groups = ol.tensor { 4, -5, 0.5, -1 }, { 1, 1, 2, 2 }
+    local function distance(x)
+      return ((x - target) ^ 2):sum() / 2
+    end
+    local ball, positive = ol.sets.ball(1), ol.sets.box(0, math.huge)
+    for _, case in ipairs {
+      { ol.prox.l1(1), ball, { 0.6, -0.8, 0, 0 } },
+      { ol.prox.elastic_net(1, 9), ball, { 0.3, -0.4, 0, 0 } },
+      { ol.prox.l1(1), ol.sets.l1_ball(3), { 1, -2, 0, 0 } },
+      { ol.prox.group_l2(2, groups), ball, ol.tensor { 4, -5, 0, 0 } / math.sqrt(41) },
+      { ol.prox.group_l2(1, groups), positive, { 3, 0, 0, 0 } },
+    } do
+      for _, method in ipairs { false, "gd", "saga" } do
+        local options = { method = method or nil, prox = case[1], set = case[2] }
+        local r = ol.minimize(distance, ol.full(4, -9), options)
+        assert.converged(r)
+        assert.all_near(case[3], r.x, 1e-12)
+        assert.near(distance(r.x) + case[1]:value(r.x), r.value, 1e-12)
+        options.max_iter = 0
+        local start = ol.minimize(distance, ol.full(4, -9), options).x
+        assert.all_near(case[2]:project(ol.full(4, -9)), start, 0)
+      end
+    end
+  end)
+
+  it("takes norms whose squares are out of range", function()
+    assert.all_near(ol.full(4, 0.5), ol.sets.ball(1):project(ol.full(4, 1e308)), 1e-15)
+    assert.all_near(ol.full(2, 0.5 ^ 0.5), ol.sets.sphere(1):project { 5e-324, 5e-324 }, 1e-15)
+    for _, size in ipairs { 1e-200, 1e200 } do
+      local shrunk = ol.prox.group_l2(size, { 1, 1 }) { 3 * size, 4 * size }
+      assert.all_near({ 2.4, 3.2 }, shrunk / size, 1e-15)
+    end
+  end)
+
   describe("L1 within a box", function()
     -- Each entry is its target, thresholded by 1 and then clipped.
     local target = ol.tensor { 3, -3, 0.5, 9, 0, -4, 2, 5 }
@@ -215,7 +250,7 @@ describe("a constrained run", function()
       "cannot honor"
     )
     assert.error_matches(run { set = ol.prox.l1(1) }, "pass it as `prox`")
-    assert.error_matches(run { prox = ol.prox.l1(1), set = ol.sets.ball(1) }, "both")
+    assert.error_matches(run { prox = ol.prox.l1(1), set = ol.sets.ball(1, 2) }, "both")
     assert.error_matches(run { prox = ol.prox.group_l2(1, { { 4 } }) }, "a group has entry 4")
     assert.matches("box is empty: entry 2", select(2, pcall(ol.sets.box, { 0, 2 }, 1)))
     assert.matches("weight must be finite and at least 0", select(2, pcall(ol.prox.l1, -1)))

@@ -97,6 +97,27 @@ describe("ol.regret", function()
     end)
   end
 
+  it("takes an experiment's runs on a sampler with a state of its own", function()
+    local at = 0
+    local reader = linear_stream(function()
+      at = at + 1
+      return slopes[at] or 7
+    end)
+    for _, run in ipairs(ol.compare(reader, 0, { options }, { seeds = 2, workers = 2 }).runs) do
+      assert.near(3.75, ol.regret(run), 1e-14)
+    end
+  end)
+
+  it("takes a run from ol.map, unless its stream was made there", function()
+    local runs = ol.map({ true, false }, function(is_shared)
+      return ol.minimize(is_shared and stream or linear_stream(stream.sample), 0, options)
+    end)
+    assert.near(3.75, ol.regret(runs[1]), 1e-14)
+    assert.error_matches(function()
+      ol.regret(runs[2])
+    end, "stayed in the worker")
+  end)
+
   it("follows a run that uses up its stream", function()
     local left = { 1, 3, -2, 1 }
     local finite = linear_stream(function()

@@ -13,50 +13,49 @@ enum { BLOCK_ELEMENTS = 1 << 19, SHORTEST_BLOCK = 256, LONGEST_BLOCK = 1 << 14 }
 typedef struct {
   ol_dtype dtype;
   const char *data;
+  bool finite;
   int64_t found[OL_MAX_THREADS];
-} nan_search;
+} fault_search;
+
+static double value_at(const fault_search *search, int64_t i) {
+  return search->dtype == OL_FLOAT32 ? ((const float *)search->data)[i]
+                                     : ((const double *)search->data)[i];
+}
 
 static void search_share(void *context, int64_t first, int64_t last, int worker) {
-  nan_search *search = context;
+  fault_search *search = context;
   const char *start = search->data + (size_t)first * ol_dtype_size(search->dtype);
   search->found[worker] = -1;
   if (ol_vector_kernels(search->dtype)->zero_if_finite(last - first, start, NULL) == 0)
     return;
-  for (int64_t i = last - first; i-- > 0;)
-    if (search->dtype == OL_FLOAT32 ? isnan(((const float *)start)[i])
-                                    : isnan(((const double *)start)[i]))
-      search->found[worker] = first + i;
+  for (int64_t i = first; i < last && search->found[worker] < 0; i++) {
+    double value = value_at(search, i);
+    if (isnan(value) || (search->finite && isinf(value)))
+      search->found[worker] = i;
+  }
 }
 
-/* -1 if there is none. */
-static int64_t first_nan(ol_dtype dtype, const void *data, int64_t count) {
-  if (dtype == OL_INT64 || count == 0)
-    return -1;
-  nan_search search = {dtype, data};
+static ol_status refuse(const ol_field *field, int64_t at, double value, ol_error *err) {
+  const ol_sparse *a = field->sparse;
+  int64_t row = a ? 0 : at / field->row_size, column = a ? a->column[at] : at % field->row_size;
+  while (a && a->start[row + 1] <= at)
+    row++;
+  return ol_fail(err, OL_INVALID, "%s has %s at row %" PRId64 ", column %" PRId64 "%s", field->name,
+                 isnan(value) ? "NaN" : "an infinite value", row + 1, column + 1,
+                 isnan(value) ? "; drop or fill in the missing values" : "");
+}
+
+static ol_status check_values(const ol_field *field, const void *data, int64_t count,
+                              ol_error *err) {
+  if (field->dtype == OL_INT64 || count == 0)
+    return OL_OK;
+  fault_search search = {field->dtype, data, field->finite};
   int workers = ol_workers_for(count, 8 * OL_VECTOR_GRAIN);
   ol_parallel(workers, count, search_share, &search);
   for (int i = 0; i < workers; i++)
     if (search.found[i] >= 0)
-      return search.found[i];
-  return -1;
-}
-
-static ol_status refuse_nan(const ol_field *field, int64_t row, int64_t column, ol_error *err) {
-  return ol_fail(err, OL_INVALID,
-                 "%s has NaN at row %" PRId64 ", column %" PRId64
-                 "; drop or fill in the missing values",
-                 field->name, row + 1, column + 1);
-}
-
-static ol_status take_sparse(ol_field *field, ol_error *err) {
-  const ol_sparse *a = field->sparse;
-  field->row_size = ol_ceil_div(ol_sparse_entries(a), a->rows);
-  int64_t at = first_nan(OL_FLOAT64, a->value, ol_sparse_entries(a)), row = 0;
-  if (at < 0)
-    return OL_OK;
-  while (a->start[row + 1] <= at)
-    row++;
-  return refuse_nan(field, row, a->column[at], err);
+      return refuse(field, search.found[i], value_at(&search, search.found[i]), err);
+  return OL_OK;
 }
 
 static ol_status take_tensor(ol_field *field, ol_error *err) {
@@ -67,10 +66,10 @@ static ol_status take_tensor(ol_field *field, ol_error *err) {
   OL_TRY(status);
   field->row_size = ol_tensor_size(&frozen) / field->shape.dim[0];
   field->row_bytes = (size_t)field->row_size * ol_dtype_size(field->dtype);
-  int64_t at = first_nan(field->dtype, ol_tensor_data(&frozen), ol_tensor_size(&frozen));
-  if (at >= 0) {
+  status = check_values(field, ol_tensor_data(&frozen), ol_tensor_size(&frozen), err);
+  if (status != OL_OK) {
     ol_tensor_release(&frozen);
-    return refuse_nan(field, at / field->row_size, at % field->row_size, err);
+    return status;
   }
   ol_tensor_release(&field->held);
   field->held = frozen;
@@ -80,7 +79,7 @@ static ol_status take_tensor(ol_field *field, ol_error *err) {
 }
 
 ol_status ol_dataset_add(ol_dataset *set, const char *name, const ol_tensor *tensor,
-                         ol_sparse *sparse, ol_error *err) {
+                         ol_sparse *sparse, bool finite, ol_error *err) {
   ol_shape shape =
       sparse ? *OL_MATRIX_SHAPE(sparse->rows, sparse->columns) : *ol_tensor_shape(tensor);
   if (set->count == OL_MAX_FIELDS)
@@ -93,10 +92,13 @@ ol_status ol_dataset_add(ol_dataset *set, const char *name, const ol_tensor *ten
   set->rows = shape.dim[0];
   ol_field *field = &set->fields[set->count++];
   field->shape = shape;
+  field->finite = finite;
   snprintf(field->name, sizeof field->name, "%s", name);
   if (sparse) {
     field->sparse = ol_sparse_retain(sparse);
-    return take_sparse(field, err);
+    field->dtype = OL_FLOAT64;
+    field->row_size = ol_ceil_div(ol_sparse_entries(sparse), sparse->rows);
+    return check_values(field, sparse->value, ol_sparse_entries(sparse), err);
   }
   field->source = ol_tensor_view(tensor, &tensor->window);
   field->dtype = ol_tensor_dtype(tensor);

@@ -11,6 +11,7 @@ enum { OL_MAX_FIELDS = 16 };
 typedef struct {
   char name[16];     /* as errors call it */
   ol_sparse *sparse; /* NULL for a tensor */
+  bool finite;       /* it may not hold infinity */
   ol_tensor source, held;
   uint64_t version; /* of the source, when it was taken */
   const char *data; /* of `held`, which is dense */
@@ -44,9 +45,10 @@ static inline ol_rows ol_rows_part(const ol_rows *rows, int64_t start, int64_t c
   return (ol_rows){rows->first + start, count, rows->list ? rows->list + start : NULL};
 }
 
-/* Adds `tensor` or `sparse`. Fails on NaN, naming its place, and on another number of rows. */
+/* Adds `tensor` or `sparse`. Fails on another number of rows, and, naming the place, on NaN, and on
+ * infinity if it is to be `finite`. */
 ol_status ol_dataset_add(ol_dataset *set, const char *name, const ol_tensor *tensor,
-                         ol_sparse *sparse, ol_error *err);
+                         ol_sparse *sparse, bool finite, ol_error *err);
 /* Takes in what has been written to the tensors since. */
 ol_status ol_dataset_refresh(ol_dataset *set, ol_error *err);
 void ol_dataset_release(ol_dataset *set);

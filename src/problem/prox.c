@@ -12,12 +12,18 @@ static double l1_value(const ol_prox *l1, const double *x) {
 
 const double *ol_group_norms(const ol_prox *prox, const double *x) {
   double *norms = prox->scratch;
+  bool in_range = true; /* of the squares */
   ol_fill(prox->group_count, 0, norms);
   for (int64_t i = 0; i < prox->size; i++)
-    if (prox->group[i] >= 0)
+    if (prox->group[i] >= 0) {
       norms[prox->group[i]] += x[i] * x[i];
+      in_range &= (x[i] == 0) | ((fabs(x[i]) > 1e-145) & (fabs(x[i]) < 1e145));
+    }
   for (int64_t k = 0; k < prox->group_count; k++)
-    norms[k] = sqrt(norms[k]);
+    norms[k] = in_range ? sqrt(norms[k]) : 0;
+  for (int64_t i = 0; !in_range && i < prox->size; i++)
+    if (prox->group[i] >= 0)
+      norms[prox->group[i]] = hypot(norms[prox->group[i]], x[i]);
   return norms;
 }
 

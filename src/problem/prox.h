@@ -33,7 +33,9 @@ struct ol_prox {
   double *scratch; /* `group_count` entries */
   ol_status (*custom_apply)(const ol_prox *self, double *x, double step, ol_error *err);
   ol_status (*custom_value)(const ol_prox *self, const double *x, double *value, ol_error *err);
-  const ol_prox *parts[2]; /* of a pair, for the entries before `split` and the rest; may be NULL */
+  /* Of a pair, for the entries before `split` and the rest; either may be NULL. Of a custom penalty
+   * from ol_prox_within, the penalty and the set. */
+  const ol_prox *parts[2];
   int64_t split;
 };
 
@@ -52,6 +54,10 @@ static inline double ol_prox_side(const ol_prox *prox, int64_t i, double x, doub
     return prox->box->low[i] == 0 ? 1 : -1;
   return g <= 0 ? 1 : -1;
 }
+
+/* Makes `both` the sum of a penalty and a set, which must outlive it. Fails if its prox is unknown.
+ */
+ol_status ol_prox_within(const ol_prox *penalty, const ol_prox *set, ol_prox *both, ol_error *err);
 
 /* Replaces x by the minimizer of step h(u) + |u - x|^2 / 2: for a set, the projection. */
 ol_status ol_prox_apply(const ol_prox *prox, double *x, double step, ol_error *err);

@@ -28,6 +28,10 @@ static void project_on_sphere(int64_t n, double *x, const double *steps, double 
   if (steps && radius > 0)
     shrink_to_radius(n, x, steps, radius);
   double norm = ol_norm(n, x);
+  if (norm != 0 && !isnormal(norm)) { /* it overflowed, or has few digits */
+    ol_scale(n, norm > 1 ? 0x1p-64 : 0x1p64, x, x);
+    norm = ol_norm(n, x);
+  }
   if (norm == 0) {
     x[0] = radius; /* every point of the sphere is as near */
   } else if (isnormal(radius / norm)) {
@@ -83,7 +87,9 @@ static void project_on_pair(const ol_prox *pair, double *x, const double *steps)
 }
 
 void ol_project(const ol_prox *prox, double *x, const double *steps) {
-  const ol_prox *set = !prox || ol_prox_is_set(prox) ? prox : prox->box;
+  const ol_prox *set = !prox || ol_prox_is_set(prox) ? prox
+                       : prox->box                   ? prox->box
+                                                     : prox->parts[1];
   if (!set)
     return;
   if (set->form == OL_PROX_PAIR)

@@ -70,7 +70,7 @@ static uint64_t digest_schedule(const ol_schedule *lr) {
 static uint64_t digest_prox(const ol_prox *prox) {
   if (!prox)
     return 0;
-  if (prox->form == OL_PROX_PAIR) {
+  if (prox->form == OL_PROX_PAIR || prox->parts[0]) {
     uint64_t parts[] = {digest_prox(prox->parts[0]), digest_prox(prox->parts[1])};
     return digest_of(1, parts, sizeof parts);
   }

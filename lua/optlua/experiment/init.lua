@@ -185,6 +185,7 @@ local function perform(problem, start, run)
     local drawn = type(start) == "function" and start(core.rng(options.seed):split(START_STREAM))
     local ended = core.minimize(problem, drawn or start or nil, options)
     ended.x0 = drawn or nil
+    require("optlua.sums.journal").keep_with(ended.online)
     return ended
   end)
   result.inputs, result.label, result.seed = read, run.configuration.label, options.seed

@@ -33,7 +33,7 @@ function M.duality_gap(f, x, y, options)
     end
   end
   players.check(sets)
-  return replies.gap(sets.value, x, y, { set = sets.x_set }, { set = sets.y_set })
+  return replies.gap(sets.value, x, y, { set = sets.x_set }, { set = sets.y_set }, {})
 end
 
 return M

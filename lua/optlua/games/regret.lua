@@ -40,8 +40,7 @@ local function draws_of(result)
   end
   if totals[1] ~= totals[2] and totals[1] == totals[1] then
     internal.fail(
-      "the run's draws were too large to keep, or were made in another process, and drawn again "
-        .. "they came out different: "
+      "the run's draws were too large to keep, and drawn again they came out different: "
         .. "`sample` has to depend only on its arguments, rng and t"
     )
   end
@@ -112,8 +111,10 @@ end
 function M.regret(result, options)
   local comparator = read_options("ol.regret", options, { comparator = { "any" } }).comparator
   local online = type(result) == "table" and result.online
-  if not (online and online.problem) then
+  if not online then
     internal.fail "ol.regret needs the result of a stochastic method on an ol.stochastic problem"
+  elseif not online.problem then
+    internal.fail "this run's stream stayed in the worker: call ol.regret in ol.map's function"
   end
   local loss, draws, batch = online.problem.loss, draws_of(result), online.batch
   local least

@@ -72,14 +72,38 @@ function M.attach(r, game, options)
 end
 
 ---@param r table
+---@param quick? boolean
+local function measure_gap(r, quick)
+  local plan = plans[r]
+  local terms = { quick = quick, rounding = r.reason == "precision" and 2 * r.grad_norm or nil }
+  return replies.gap(function(x, y)
+    return plan.payoff { x = x, y = y }
+  end, r.x, r.y, plan.x, plan.y, terms)
+end
+
+---For a result that leaves its process, and so its game: stores the gap if that takes little time.
+---@param r table Any result.
+function M.keep_gap(r)
+  local rules = plans[r] and plans[r].rules
+  if rules and (rules.expected or not rules.sample) then
+    local found, gap, lower, upper = pcall(measure_gap, r, true)
+    r._gap = found and { gap, lower, upper } or nil
+  end
+end
+
+---@param r table
 ---@return number gap
 ---@return number lower
 ---@return number upper
 function M.gap(r)
-  local plan = plans[r] or fail "only the result of a game has a gap; call it as r:gap()"
-  return replies.gap(function(x, y)
-    return plan.payoff { x = x, y = y }
-  end, r.x, r.y, plan.x, plan.y)
+  if plans[r] then
+    return measure_gap(r)
+  elseif type(r) ~= "table" or r.y == nil then
+    fail "only the result of a game has a gap; call it as r:gap()"
+  elseif not r._gap then
+    fail "this gap needs the game, which stayed in the worker: call r:gap() in ol.map's function"
+  end
+  return table.unpack(r._gap)
 end
 
 return M

@@ -1,5 +1,6 @@
 -- ol.map: a parallel loop.
 local core = require "optlua.core"
+local games = require "optlua.games.result"
 local packing = require "optlua.parallel.packing"
 local parallel = require "optlua.parallel"
 local reach = require "optlua.parallel.reach"
@@ -50,7 +51,7 @@ function M.map(list, f, options)
     progress = { "boolean" },
   })
   local reached, streams = reach.survey { f, list }, core.rng(options.seed)
-  local encode, decode = packing.codec(reached.landmarks)
+  local encode, decode = packing.codec(reached.landmarks, games.keep_gap)
   local outcomes = parallel.run {
     items = list,
     count = #list,

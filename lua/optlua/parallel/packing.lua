@@ -13,6 +13,7 @@ local DEEPEST = 1000
 ---@field tables table[] Those written so far.
 ---@field written table<table, integer>
 ---@field positions table<any, integer> Of the landmarks.
+---@field on_result? fun(result: table)
 local Writer = {}
 Writer.__index = Writer
 
@@ -44,6 +45,9 @@ function Writer:write_table(value, depth)
   self.written[value] = #self.tables
   self:add("c1", "{")
   local metatable = debug.getmetatable(value)
+  if metatable == result.metatable and self.on_result then
+    self.on_result(value)
+  end
   for key, item in next, value do
     self:write(key, depth + 1)
     self:write(item, depth + 1)
@@ -139,9 +143,10 @@ end
 
 ---Gives a function from a value to its bytes, and one for the way back.
 ---@param landmarks any[] Values that both sides have, and which are sent by their position.
+---@param on_result? fun(result: table) Sees each result just before it is written.
 ---@return fun(value: any): string
 ---@return fun(bytes: string, at?: integer): any
-function M.codec(landmarks)
+function M.codec(landmarks, on_result)
   local positions = {}
   for i, landmark in ipairs(landmarks) do
     positions[landmark] = i
@@ -149,6 +154,7 @@ function M.codec(landmarks)
   local function encode(value)
     local writer =
       setmetatable({ parts = {}, tables = {}, written = {}, positions = positions }, Writer)
+    writer.on_result = on_result
     local ok, obstacle = pcall(writer.write, writer, value, 0)
     if not ok then
       local text =

@@ -18,6 +18,7 @@ local kinds = {
     loss = losses.logistic,
     targets = targets_of.signs,
     curvature = { least = 0, most = 1 / 4 },
+    border_loss = math.log(2),
   },
   linear = {
     title = "linear regression",
@@ -36,6 +37,7 @@ local kinds = {
     loss = losses.cross_entropy,
     targets = targets_of.numbered,
     curvature = { least = 0, most = 1 / 2 },
+    border_loss = math.log(2),
     scores_each_class = true,
   },
 }
@@ -57,6 +59,7 @@ local function build(name, A, b, given)
     convex = true,
   }
   model.classes = targets.classes
+  model._border_loss = targets.classes and #targets.classes > 1 and kind.border_loss or nil
   model._name, model._targets, model._curvature = kind.title, targets, kind.curvature
   return model
 end

@@ -6,6 +6,7 @@ local M = {}
 
 -- In Lua values, of 16 bytes each.
 local ROOM, OBJECT_ROOM, DEEPEST = 1 << 21, 16, 8
+local COMPARED_STEPS = 32
 
 ---@class optlua.sums.Journal
 ---@field entries? table Each draw's count of values, and then these. Dropped once incomplete.
@@ -77,6 +78,21 @@ function M.read(journal, count)
     at = at + 1 + entries[at]
   end
   return draws
+end
+
+---For a result that leaves its process: the journal goes along, unless `sample` can repeat it.
+---@param online? table
+function M.keep_with(online)
+  local journal = online and online._journal
+  local steps = journal and math.min(journal.steps, COMPARED_STEPS)
+  local seen = online and steps and M.read(journal, steps * online.batch)
+  if not (online and seen) then
+    return
+  end
+  local ok, again = pcall(online.problem.replay, online.problem, online.seed, steps, online.batch)
+  if not (ok and values.same(seen, again)) then
+    online._journal = journal
+  end
 end
 
 return M

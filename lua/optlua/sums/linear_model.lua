@@ -20,6 +20,7 @@ local M = {}
 ---@field _outputs? integer
 ---@field _targets? table
 ---@field _curvature? table
+---@field _border_loss? number Of a loss that falls for ever on the right side of that border.
 ---@overload fun(x: optlua.Tensor): number
 local LinearModel = {}
 
@@ -68,6 +69,15 @@ function metatable:__call(x)
   return rows.quick_value(self, x) or value_of(self, self:_check_point(x))
 end
 
+-- Below this mean, each row's loss is less than at the border between its class and another.
+function metatable:__remark(result)
+  local border = self._border_loss
+  if border and self.l2 == 0 and result.value < border / self.n then
+    result.message = result.message
+      .. "; the classes are separable, so there is no minimum and x can grow without end: give `l2`"
+  end
+end
+
 function metatable:__tostring()
   local shape = self.data[1]:shape()
   return ("%s of %d rows and %d columns"):format(self._name, shape[1], shape[2])
@@ -75,7 +85,7 @@ end
 
 -- Completes a model from its settings.
 local function with_rows(self, A, b)
-  rows.attach(self, { A, b }, { "A", "b" })
+  rows.attach(self, { A, b }, { "A", "b" }, 1)
   self._columns = rows.matrix(self.data[1]):shape()[2]
   self.x0 = ol.zeros { self._columns + (self.intercept and 1 or 0), self._outputs }
   local loss, one_a_row, sum = self.loss, internal.one_a_row, ol.sum

@@ -8,9 +8,10 @@ local M = {}
 ---@param problem table
 ---@param data table
 ---@param names string[] What errors call each of them.
-function M.attach(problem, data, names)
+---@param finite? integer How many of the first may not hold infinity.
+function M.attach(problem, data, names, finite)
   problem.data = table.move(data, 1, #names, 1, {})
-  problem._rows, problem._block = internal.dataset(problem.data, names)
+  problem._rows, problem._block = internal.dataset(problem.data, names, finite)
   problem.n = #problem.data[1]
 end
 

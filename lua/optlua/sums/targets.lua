@@ -14,7 +14,7 @@ local M = {}
 ---@return optlua.Tensor
 local function checked(b)
   local data = { b }
-  internal.dataset(data, { "b" })
+  internal.dataset(data, { "b" }, 1)
   local shape = data[1]:shape()
   return #shape == 2 and shape[2] == 1 and data[1]:reshape(shape[1]) or data[1]
 end
@@ -40,6 +40,18 @@ local function classes_of(b)
   return classes
 end
 
+---A score of NaN would turn into some label.
+---@param z optlua.Tensor
+---@return optlua.Tensor
+local function known(z)
+  local is_number = z:eq(z)
+  if z:size() > 0 and is_number:min() < 1 then
+    local row = (is_number:argmin() - 1) // (z:size() // #z) + 1
+    internal.fail(("row %d has no label, since its score is NaN: A or x has a NaN"):format(row))
+  end
+  return z
+end
+
 ---@param classes number[]
 ---@param code_of table<number, integer>
 ---@param dtype string
@@ -49,9 +61,9 @@ local function encoder(classes, code_of, dtype)
     b = vector(b)
     local codes, row = internal.recode(b, code_of, dtype)
     if not codes then
-      local known = table.concat(classes, ", ", 1, math.min(#classes, 20))
+      local listed = table.concat(classes, ", ", 1, math.min(#classes, 20))
       local text = "b has the label %.14g at row %d, but the model's labels are %s"
-      internal.fail(text:format(b[row], row, known))
+      internal.fail(text:format(b[row], row, listed))
     end
     return codes
   end
@@ -74,7 +86,7 @@ function M.signs(b)
     classes = classes,
     encode = encoder(classes, { [classes[1]] = -1, [classes[2]] = 1 }, "float64"),
     decode = function(z)
-      return names:take(z:gt(0):astype "int64" + 1)
+      return names:take(known(z):gt(0):astype "int64" + 1)
     end,
   }
 end
@@ -122,7 +134,7 @@ function M.numbered(b)
     classes = classes,
     encode = encoder(classes, number_of, "int64"),
     decode = function(z)
-      return names:take(z:argmax(2))
+      return names:take(known(z):argmax(2))
     end,
   }
 end

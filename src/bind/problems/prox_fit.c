@@ -5,10 +5,10 @@
 
 #include <inttypes.h>
 
-enum { FITTED_SOURCE = 1, FITTED_LAYOUT, FITTED_BOX };
+enum { FITTED_SOURCE = 1, FITTED_LAYOUT, FITTED_SET };
 
 typedef struct {
-  ol_prox core;
+  ol_prox core, within_set;
   olb_context *context;
   const olb_layout *layout;
   ol_pool pool;
@@ -165,12 +165,14 @@ const ol_prox *olb_push_prox_option(lua_State *L, int options, int problem, int 
   if (lua_toboolean(L, penalty)) {
     const ol_prox *within = prox;
     prox = olb_push_prox(L, penalty, OLB_PENALTY, "option 'prox'", layout, intercepts);
-    if (within && (within->form != OL_SET_BOX || prox->form != OL_PROX_L1))
-      olb_error(L, "a run takes both a `prox` and a `set` only as l1 or elastic_net with a box; "
-                   "ol.prox.custom can combine others");
-    ((fitted *)lua_touserdata(L, -1))->core.box = within;
+    if (within) {
+      ol_prox *both = &((fitted *)lua_touserdata(L, -1))->within_set;
+      ol_error err;
+      olb_check(L, ol_prox_within(prox, within, both, &err), &err);
+      prox = both;
+    }
     lua_insert(L, -2);
-    lua_setiuservalue(L, -2, FITTED_BOX);
+    lua_setiuservalue(L, -2, FITTED_SET);
   }
   lua_replace(L, top + 1);
   lua_settop(L, top + 1);

@@ -1,6 +1,7 @@
 /* A run's result as a Lua table. */
 #include "bind/curvature/classification.h"
 #include "bind/interrupt.h"
+#include "bind/problem.h"
 #include "bind/solve/solver.h"
 #include "bind/sums/stream.h"
 
@@ -112,6 +113,19 @@ static void push_online(lua_State *L, const ol_driver *driver) {
   lua_setmetatable(L, -2);
 }
 
+/* A problem may know why a result of it misleads. */
+static void let_problem_remark(lua_State *L, const olb_solver *solver) {
+  int result = lua_gettop(L);
+  olb_push_kept(L, solver, "oracle");
+  lua_getiuservalue(L, -1, OLB_ORACLE_PROBLEM);
+  if (luaL_getmetafield(L, -1, "__remark") != LUA_TNIL) {
+    lua_insert(L, -2);
+    lua_pushvalue(L, result);
+    lua_call(L, 2, 0);
+  }
+  lua_settop(L, result);
+}
+
 void olb_push_result(lua_State *L, olb_solver *solver) {
   ol_driver *driver = &solver->driver;
   const ol_problem *problem = driver->run.problem;
@@ -155,4 +169,6 @@ void olb_push_result(lua_State *L, olb_solver *solver) {
   lua_setmetatable(L, -2);
   if (driver->run.flags & OL_MINIMAX)
     olb_finish_game_result(L, solver);
+  else if (!driver->run.prox)
+    let_problem_remark(L, solver);
 }

@@ -12,10 +12,12 @@ static void release_dataset(void *set) { ol_dataset_release(set); }
 static const olb_class dataset_class = {
     .name = "dataset", .size = sizeof(ol_dataset), .release = release_dataset};
 
-/* Takes a list of tensors and sparse matrices, in which it replaces lists by tensors, and a list of
- * their names. Gives the dataset and the length of its blocks. */
+/* Takes a list of tensors and sparse matrices, in which it replaces lists by tensors, a list of
+ * their names, and how many of the first must be finite. Gives the dataset and the length of its
+ * blocks. */
 static int l_dataset(lua_State *L) {
   enum { DATA = 1, NAMES, SET, NAME, FIELD };
+  lua_Integer finite = luaL_optinteger(L, NAMES + 1, 0);
   lua_settop(L, NAMES);
   ol_dataset *set = olb_push_object(L, &dataset_class);
   for (int i = 1; lua_rawgeti(L, NAMES, i) != LUA_TNIL; i++, lua_settop(L, SET)) {
@@ -27,7 +29,7 @@ static int l_dataset(lua_State *L) {
                 olb_type_name(L, FIELD));
     const ol_tensor *tensor = sparse ? NULL : olb_check_tensor(L, FIELD);
     ol_error err;
-    if (ol_dataset_add(set, name, tensor, sparse, &err) != OL_OK)
+    if (ol_dataset_add(set, name, tensor, sparse, i <= finite, &err) != OL_OK)
       olb_error(L, "%s", err.message);
     lua_pushvalue(L, FIELD);
     lua_rawseti(L, DATA, i);
