@@ -168,7 +168,7 @@ INLINE void fold_rows(combiner *f, block b, element *out) {
 #pragma omp simd
   for (int64_t i = 0; i < b.width; i++)
     out[i] = b.rows ? b.in[i * b.across] : f == multiply ? 1 : 0;
-  for (b.rows--; b.rows >= 4; b.rows -= 4, row += 4 * b.down)
+  for (b.rows--; (f == add || f == multiply) && b.rows >= 4; b.rows -= 4, row += 4 * b.down)
 #pragma omp simd
     for (int64_t i = 0; i < b.width; i++) {
       const element *top = row + i * b.across;

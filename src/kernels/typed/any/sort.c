@@ -2,7 +2,7 @@
 #include "kernels/sort_kernels.h"
 #include "kernels/typed/keys.h"
 
-enum { MOST_VECTORS = 16, LONGEST_BY_NETWORK = MOST_VECTORS * WIDTH };
+enum { MOST_VECTORS = 16, LONGEST_BY_NETWORK = MOST_VECTORS * WIDTH, AHEAD = 8 };
 
 #define UNROLLED _Pragma("GCC unroll 16")
 
@@ -122,6 +122,17 @@ INLINE bool needs_dividing(const ol_unsorted *part) {
   return part->count > LONGEST_BY_NETWORK && part->low < part->high;
 }
 
+/* The loads come first, since one may have to wait for the address of each earlier store. */
+INLINE void divide_vectors(int vectors, const key *from, key pivot, key **low, key **high) {
+  keys v[AHEAD];
+  UNROLLED for (int i = 0; i < vectors; i++) { v[i] = load_keys(from + (ptrdiff_t)i * WIDTH); }
+  UNROLLED for (int i = 0; i < vectors; i++) {
+    int64_t below = divide_keys(v[i], (keys){0} + pivot, *low, *high);
+    *low += below;
+    *high += below - WIDTH;
+  }
+}
+
 INLINE ol_unsorted divide_long(ol_unsorted *part) {
   key pivot = pivot_of(part), *from = part->keys, *to = part->spare;
   key *low = to, *high = to + part->count;
@@ -132,12 +143,12 @@ INLINE ol_unsorted divide_long(ol_unsorted *part) {
     low += value < pivot;
     high -= value >= pivot;
   }
-#pragma GCC unroll 2
-  for (; done < part->count; done += WIDTH) {
-    int64_t below = divide_keys(load_keys(from + done), (keys){0} + pivot, low, high);
-    low += below;
-    high += below - WIDTH;
-  }
+  for (; done + AHEAD * (int64_t)WIDTH <= part->count; done += AHEAD * (int64_t)WIDTH)
+    divide_vectors(AHEAD, from + done, pivot, &low, &high);
+  for (; done + 2L * WIDTH <= part->count; done += 2L * WIDTH)
+    divide_vectors(2, from + done, pivot, &low, &high);
+  if (done < part->count)
+    divide_vectors(1, from + done, pivot, &low, &high);
   int64_t count = low - to;
   ol_unsorted upper = {part->count - count,      low,   from + count,
                        (key *)part->out + count, pivot, part->high,
