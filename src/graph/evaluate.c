@@ -14,7 +14,8 @@ static ol_place place_of_value(ol_locator *locator, ol_id root) {
   return (ol_place){OL_SLOT_ABSOLUTE, 0, (int64_t)(uintptr_t)data};
 }
 
-const void *ol_data_of(const ol_graph *g, ol_id id) {
+/* The first element of a node that has been computed. */
+static const void *data_of(const ol_graph *g, ol_id id) {
   uintptr_t zero = 0;
   return ol_address(&(ol_frame){.base = &zero}, ol_locate(&(ol_locator){g, place_of_value}, id));
 }
@@ -25,7 +26,7 @@ static ol_status compute(ol_graph *g, ol_id id, ol_frame *frame, ol_error *err) 
   if (node->op < OL_MAP_COUNT && ol_is_scalar(g, id)) {
     const void *in[3] = {0};
     for (int i = 0; i < node->arity; i++)
-      in[i] = ol_data_of(g, node->in[i]);
+      in[i] = data_of(g, node->in[i]);
     ol_map_kernels(node->dtype)->map[node->op](1, value, in[0], in[1], in[2], 7);
     return OL_OK;
   }
@@ -47,7 +48,7 @@ static ol_status compute(ol_graph *g, ol_id id, ol_frame *frame, ol_error *err) 
   return status;
 }
 
-ol_status ol_evaluate(ol_graph *g, ol_id id, ol_error *err) {
+static ol_status compute_up_to(ol_graph *g, ol_id id, ol_error *err) {
   OL_TRY(ol_graph_check(g, err));
   uintptr_t base[OL_SLOT_REGISTERS + 1] = {0};
   ol_frame frame = {.base = base};
@@ -76,7 +77,7 @@ ol_status ol_evaluate_fallible(ol_graph *g, ol_id first, ol_error *err) {
   OL_TRY(ol_graph_check(g, err));
   for (ol_id id = g->node_count - 1; id >= first; id--)
     if (ol_op_row(g->nodes[id].op)->may_fail) {
-      ol_status status = ol_evaluate(g, id, err);
+      ol_status status = compute_up_to(g, id, err);
       if (status != OL_OK && g->evaluated >= first)
         abandon_rest(g);
       return status;
@@ -85,20 +86,20 @@ ol_status ol_evaluate_fallible(ol_graph *g, ol_id first, ol_error *err) {
 }
 
 ol_status ol_evaluate_scalar(ol_graph *g, ol_id id, ol_cell *value, ol_error *err) {
-  OL_TRY(ol_evaluate(g, id, err));
+  OL_TRY(compute_up_to(g, id, err));
   value->bits = 0;
-  memcpy(value, ol_data_of(g, id), ol_dtype_size(ol_dtype_of(g, id)));
+  memcpy(value, data_of(g, id), ol_dtype_size(ol_dtype_of(g, id)));
   return OL_OK;
 }
 
 static void read_elements(const ol_graph *g, ol_id id, int64_t first, int64_t count, void *to) {
   ol_window window = ol_pattern_of(g, id)->window;
   ol_window_simplify(&window);
-  ol_window_read(&window, ol_dtype_size(ol_dtype_of(g, id)), ol_data_of(g, id), first, count, to);
+  ol_window_read(&window, ol_dtype_size(ol_dtype_of(g, id)), data_of(g, id), first, count, to);
 }
 
 ol_status ol_evaluate_copy(ol_graph *g, ol_id id, ol_tensor *out, ol_error *err) {
-  OL_TRY(ol_evaluate(g, id, err));
+  OL_TRY(compute_up_to(g, id, err));
   OL_TRY(ol_tensor_new(ol_dtype_of(g, id), &ol_pattern_of(g, id)->window.shape, out, err));
   read_elements(g, id, 0, ol_size_of(g, id), ol_tensor_data(out));
   return OL_OK;
@@ -146,7 +147,7 @@ ol_status ol_evaluate_result(ol_graph *g, ol_id id, ol_tensor *out, ol_error *er
     id = root = ol_copied(g, id, OL_CONSTANT);
     shift = 0;
   }
-  OL_TRY(ol_evaluate(g, root, err));
+  OL_TRY(compute_up_to(g, root, err));
   out->storage = g->notes[root].value.storage;
   out->storage->references++;
   out->window = ol_pattern_of(g, id)->window;
@@ -169,7 +170,7 @@ static bool is_finite(const ol_graph *g, ol_id id) {
 
 ol_id ol_first_nonfinite(ol_graph *g, ol_id id) {
   ol_error ignored;
-  if (ol_evaluate(g, id, &ignored) != OL_OK || is_finite(g, id))
+  if (compute_up_to(g, id, &ignored) != OL_OK || is_finite(g, id))
     return OL_NONE;
   ol_id culprit = OL_NONE;
   while (id && !ol_is_leaf(g->nodes[id].op)) {

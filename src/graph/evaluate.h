@@ -4,13 +4,9 @@
 
 #include "graph/graph.h"
 
-/* Computes the nodes up to `id`. */
-ol_status ol_evaluate(ol_graph *g, ol_id id, ol_error *err);
 /* Computes the nodes from `first` on that may fail, so that they fail now. */
 ol_status ol_evaluate_fallible(ol_graph *g, ol_id first, ol_error *err);
 
-/* The first element of a node that has been computed. */
-const void *ol_data_of(const ol_graph *g, ol_id id);
 ol_status ol_evaluate_scalar(ol_graph *g, ol_id id, ol_cell *value, ol_error *err);
 /* Gives `out` a dense copy of the value. */
 ol_status ol_evaluate_copy(ol_graph *g, ol_id id, ol_tensor *out, ol_error *err);
