@@ -1,10 +1,15 @@
 /* The libFuzzer target for what optlua stores itself, and reads back partly in Lua. FUZZ_TARGET
  * names a function of stored.lua. The lines of Lua that run count as coverage. */
-#include <lauxlib.h>
-#include <lualib.h>
+#include <lua5.4/lauxlib.h>
+#include <lua5.4/lualib.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <stdlib.h>
+
+#ifndef FUZZ_TARGET /* for the linter */
+#define FUZZ_TARGET "packed"
+#define FUZZ_ROOT "."
+#endif
 
 int luaopen_optlua_core(lua_State *L);
 
