@@ -296,3 +296,37 @@ describe("strict_saddle", function()
     end, "'epsilon' is missing")
   end)
 end)
+
+describe("among many unknowns in very different units,", function()
+  local n = 3000
+  local units = 1e9 ^ ol.linspace(-1, 0, n)
+
+  -- With y = units * x, it has the eigenvalues 1 and 3, but `bend` in place of one 1.
+  local function landscape(bend)
+    local weights = ol.ones(n // 2)
+    weights[9] = bend
+    return function(x)
+      local y = (units * x):reshape { n // 2, 2 }
+      local sum, gap = y:column(1) + y:column(2), y:column(1) - y:column(2)
+      return (weights * sum ^ 2 + 3 * gap ^ 2):sum() / 4 + (y ^ 4):sum()
+    end
+  end
+
+  it("a result sees a saddle, and no false one", function()
+    for _, bend in ipairs { 1, 0, -0.01 } do
+      local r = ol.minimize(landscape(bend), ol.zeros(n), { method = "lbfgs" })
+      assert.equal(bend < 0, r.point.kind == "saddle")
+    end
+  end)
+
+  it("the default method leaves a saddle that is too faint for a plain search", function()
+    local curvatures = 100 ^ ol.linspace(-1, 0, n)
+    for _, faint in ipairs { 1e-11, 1e-15 } do
+      curvatures[17] = -faint
+      local r = ol.minimize(function(x)
+        return (curvatures * x ^ 2 / 2 + x ^ 4 / 4):sum()
+      end, ol.zeros(n))
+      assert.near(-1, r.value / (faint ^ 2 / 4), 1e-6)
+    end
+  end)
+end)

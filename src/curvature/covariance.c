@@ -6,6 +6,7 @@
 #include "linalg/dense.h"
 #include "linalg/product.h"
 
+#include <float.h>
 #include <inttypes.h>
 #include <math.h>
 
@@ -65,7 +66,9 @@ ol_status ol_compute_covariance(ol_problem *problem, const double *x, ol_pool *p
                          .errors = ol_pool_doubles(pool, n)};
   OL_TRY(ol_pool_check(pool, err));
   OL_TRY(decompose(problem, x, &f, err));
-  double lost = 8 * sqrt((double)ol_max(n, m)) * problem->epsilon;
+  /* The rounding of the SVD grows with the rows; that of the Jacobian's entries does not. */
+  double lost =
+      8 * fmax(sqrt((double)ol_max(n, m)) * DBL_EPSILON, sqrt((double)k) * problem->epsilon);
   while (out->rank < k && f.s[out->rank] > lost * f.s[0])
     out->rank++;
   out->dof = m - out->rank;

@@ -11,7 +11,7 @@ enum { WORTH_A_SHORTCUT = 48, SUSPICIOUS_PROBES = 3 };
 typedef struct {
   ol_site *site;
   int64_t n;
-  ol_balanced form;
+  ol_balanced_form form;
   double *hessian;
   double floor;   /* eigenvalues below it are rounding */
   double *doubts; /* how far from zero each must be to count */
@@ -34,7 +34,7 @@ static double *mode_of(study *s, int64_t i) {
 }
 
 static ol_status decompose(study *s, bool with_vectors, ol_error *err) {
-  ol_balanced *form = &s->form;
+  ol_balanced_form *form = &s->form;
   if (with_vectors) {
     form->vectors = form->matrix;
     s->work = ol_pool_take_raw(&s->site->memory, s->n * (2 * s->n + 1), sizeof(double));

@@ -1,6 +1,7 @@
 /* The study of a Hessian through its products: only the ends of the spectrum are looked at. */
 #include "curvature/survey.h"
 
+#include "curvature/balance.h"
 #include "kernels/vector.h"
 #include "linalg/eigenpairs.h"
 #include "linalg/subproblem.h"
@@ -60,6 +61,45 @@ static ol_status refine(study *s, int64_t effort, end *found, ol_error *err) {
   finer.settled = found->settled;
   finer.highest = fmax(finer.highest, found->highest);
   *found = finer;
+  return OL_OK;
+}
+
+static ol_status search_balanced(study *s, ol_balanced_products *balanced, end *low,
+                                 ol_error *err) {
+  end found;
+  ol_operator matrix = ol_balanced_operator(balanced);
+  ol_lanczos_reset(&s->lanczos, &matrix);
+  ol_eigen_request request = {.tolerance = ROUGH, .max_products = INT64_MAX, .has_floor = true};
+  OL_TRY(search(s, request, &found, err));
+  if (!(found.value < -found.noise))
+    return OL_OK;
+  for (int64_t i = 0; i < s->n; i++)
+    s->lowest[i] = balanced->units[i] * s->lanczos.basis[i];
+  double length = ol_norm(s->n, s->lowest);
+  ol_scale(s->n, 1 / length, s->lowest, s->lowest);
+  *low = (end){found.value / length / length, INFINITY, found.noise / length / length, low->highest,
+               true};
+  return OL_OK;
+}
+
+/* Where the search has not told the lowest eigenvalue's sign, the unknowns' units may be to blame.
+ * Taking them out keeps that sign, though not its size. Only a negative one is a proof: a positive
+ * one might vanish at the stationary point. Differences and a constraint's bending have
+ * errors in every row, which that would magnify. */
+static ol_status search_without_units(study *s, int64_t products, end *low, ol_error *err) {
+  ol_site *site = s->site;
+  bool decided = low->value < -low->noise || (low->settled && low->value > low->noise);
+  if (decided || !isnan(s->options->delta) || site->stride > 0 || site->face.normal)
+    return OL_OK;
+  double *memory = ol_pool_doubles(&site->memory, 5 * s->n), norm = s->lanczos.norm;
+  OL_TRY(ol_pool_check(&site->memory, err));
+  ol_balanced_products balanced = {s->hessian, memory, memory + s->n, &site->rng};
+  bool uneven;
+  OL_TRY(ol_balance_products(&balanced, memory + 2 * s->n, &uneven, err));
+  s->products_left += products;
+  if (uneven)
+    OL_TRY(search_balanced(s, &balanced, low, err));
+  s->lanczos.norm = norm;
   return OL_OK;
 }
 
@@ -183,6 +223,9 @@ static ol_status run(study *s, ol_survey *survey, ol_classification *out, ol_err
   OL_TRY(ol_lanczos_init(&s->lanczos, s->n, ol_eigen_capacity(s->n, 1), err));
 
   end low;
+  /* A budget that the user gave is kept to. */
+  int64_t reserve =
+      s->options->max_products == 0 || s->options->verdict_only ? s->products_left / 2 : 0;
   double delta = s->options->delta, doubt;
   OL_TRY(search_against(s, 1, isnan(delta) ? 0 : -delta, &low, err));
   bool bounded_below = low.settled;
@@ -190,6 +233,8 @@ static ol_status run(study *s, ol_survey *survey, ol_classification *out, ol_err
     OL_TRY(search_against(s, 1, delta, &low, err));
   OL_TRY(refine(s, 4, &low, err));
   ol_copy(s->n, s->lanczos.basis, s->lowest);
+  if (reserve > 0)
+    OL_TRY(search_without_units(s, reserve, &low, err));
   OL_TRY(judge_lowest(s, &low, survey, &doubt, err));
 
   /* A negative Rayleigh quotient is a proof by itself, whether or not the search has converged. */
@@ -197,7 +242,7 @@ static ol_status run(study *s, ol_survey *survey, ol_classification *out, ol_err
   survey->rises = low.highest > doubt;
   survey->flat = !survey->falls && (low.value <= doubt || !low.settled);
   survey->downhill = survey->flat_rows = s->lowest;
-  survey->flat_doubts[0] = doubt + low.residual;
+  survey->flat_doubts[0] = doubt + fmin(low.residual, s->lanczos.norm);
   double slope = fabs(ol_dot(s->n, s->lowest, s->site->g)) * ol_site_reach(s->site, s->lowest);
   if (fabs(low.value) <= low.noise || slope > OL_NEAR * fabs(low.value))
     survey->far_step = s->lowest;

@@ -154,7 +154,7 @@ static ol_status escape(ol_run *run, automatic *method, ol_error *err) {
     OL_TRY(ol_run_classify(run, &run->here, true, err));
   ol_progress_measure(run, &method->progress);
   if (point->direction)
-    OL_TRY(ol_probe(run, &method->progress, point->direction, &moved, err));
+    OL_TRY(ol_probe(run, &method->progress, point->direction, !point->second_order, &moved, err));
   if (moved)
     forget(run, method);
   else if (method->at.stage == FIRST_ORDER && (method->has_dense || method->krylov.method))

@@ -10,7 +10,7 @@
 #include <inttypes.h>
 
 /* Up to the first size, a function's whole matrix takes no more products than a Krylov solve. */
-enum { ALWAYS_DENSE = 64, LARGEST_DENSE = 5000 };
+enum { ALWAYS_DENSE = 64, LARGEST_DENSE = 10000 };
 enum { HESSIAN = 1, GRADIENT, BOUND, OPTIONS, LAYOUT };
 
 typedef struct {

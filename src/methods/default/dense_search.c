@@ -100,7 +100,7 @@ static ol_status probe_flat_directions(ol_run *run, ol_dense_search *search, boo
     double *direction = search->newton.step;
     blend(run, model, search->progress.typical, k < vectors ? k : 0, k < vectors ? k : flat - 1,
           direction);
-    OL_TRY(ol_probe(run, &search->progress, direction, moved, err));
+    OL_TRY(ol_probe(run, &search->progress, direction, false, moved, err));
   }
   return OL_OK;
 }

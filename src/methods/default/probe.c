@@ -12,6 +12,7 @@ typedef struct {
   ol_run *run;
   const double *direction;
   double scale;
+  double nearest;      /* the first distance to try */
   double below, above; /* values between these are level with `here` */
 } ray;
 
@@ -27,7 +28,7 @@ static ol_status value_at(const ray *line, double distance, double *f, ol_error 
 
 /* Sets `distance` to one at which the value is lower, or to 0. */
 static ol_status find_fall(const ray *line, double *distance, double *f, ol_error *err) {
-  double level = 0, rise = cbrt(line->run->problem->epsilon);
+  double level = 0, rise = line->nearest;
   for (;; level = rise, rise *= 4) {
     *distance = rise <= FARTHEST ? rise : 0;
     if (*distance == 0)
@@ -72,17 +73,21 @@ static ol_status follow(const ray *line, bool *moved, ol_error *err) {
   return OL_OK;
 }
 
-ol_status ol_probe(ol_run *run, const ol_progress *progress, const double *direction, bool *moved,
-                   ol_error *err) {
+ol_status ol_probe(ol_run *run, const ol_progress *progress, const double *direction,
+                   bool curves_down, bool *moved, ol_error *err) {
   *moved = false;
   double relative = ol_progress_relative(run, progress, direction);
   if (!(relative > 0 && isfinite(relative)))
     return OL_OK;
   double f = run->here.f, noise = ol_progress_value_noise(run, progress);
-  ray line = {run, direction, 1 / relative, fmin(f, progress->seen.lowest) - noise, f + noise};
+  double epsilon = run->problem->epsilon, least = curves_down ? pow(epsilon, 0.8) : cbrt(epsilon);
+  ray line = {
+      run,      direction, 1 / relative, cbrt(epsilon), fmin(f, progress->seen.lowest) - noise,
+      f + noise};
   if (ol_dot(run->n, direction, run->here.g) > 0)
     line.scale = -line.scale;
-  OL_TRY(follow(&line, moved, err));
-  line.scale = -line.scale;
-  return *moved ? OL_OK : follow(&line, moved, err);
+  for (; line.nearest >= least && !*moved; line.nearest /= 64)
+    for (int side = 0; side < 2 && !*moved; side++, line.scale = -line.scale)
+      OL_TRY(follow(&line, moved, err));
+  return OL_OK;
 }

@@ -5,6 +5,7 @@
 #include "methods/parts/progress.h"
 
 /* Walks out from `here` along `direction`, both ways, until the value clearly rises or falls. Where
- * it falls, the run advances as far as it keeps falling. A strict minimum costs two values. */
-ol_status ol_probe(ol_run *run, const ol_progress *progress, const double *direction, bool *moved,
-                   ol_error *err);
+ * it falls, the run advances as far as it keeps falling. A strict minimum costs two values.
+ * If the direction `curves_down`, a rise means that the fall ends sooner, so it looks closer. */
+ol_status ol_probe(ol_run *run, const ol_progress *progress, const double *direction,
+                   bool curves_down, bool *moved, ol_error *err);
