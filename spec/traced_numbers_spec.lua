@@ -130,6 +130,14 @@ describe("a derivative that would be lost", function()
     end, "only through text")
   end)
 
+  it("in a number that is read back from text is an error, also after a branch", function()
+    for _, text in ipairs { "load('return ' .. x .. '^2')()", "tonumber(tostring(x)) ^ 2" } do
+      assert.error_matches(function()
+        ol.grad((compile("return x < 0 and 1e10 or " .. text)))(1.5)
+      end, "only through text")
+    end
+  end)
+
   it("in another program is an error that names the way out", function()
     local function f(x)
       local echo <close> = assert(io.popen(("echo %.17g"):format(x)))

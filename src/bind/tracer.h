@@ -33,7 +33,8 @@ typedef struct olb_tracer {
   char misled[LUA_IDSIZE + 48];
   const char *advice;
   olb_exposure exposure;
-  int64_t steps; /* the instructions and calls that were looked at */
+  bool reads_back; /* it has read text since the point got into some */
+  int64_t steps;   /* the instructions and calls that were looked at */
   struct olb_tracer *outer;
   lua_State *thread; /* where the hook is set */
   olb_user_hook user_hook;

@@ -83,6 +83,14 @@ static void inspect_foreign(const call *c, lua_CFunction function) {
                     "cannot read a traced number; " OLB_BLACK_BOX_ADVICE);
 }
 
+static void note_reading(const call *c) {
+  c->tracer->reads_back |= c->tracer->exposure >= OLB_IN_TEXT;
+  if (c->tracer->exposure == OLB_GIVEN_TO_A_PROGRAM)
+    olb_note_misled(c->L, c->tracer, "what is read",
+                    "has no derivative, though the program that wrote it may have been given the "
+                    "point as text; " OLB_BLACK_BOX_ADVICE ". To only log v, show ol.peek(v)");
+}
+
 static lua_State *coroutine_of(const call *c) {
   lua_getinfo(c->L, "f", c->event);
   if (!lua_getupvalue(c->L, -1, 1))
@@ -99,6 +107,8 @@ static olb_sequel treat(const call *c, olb_treatment how) {
     pass_for_number(c);
     break;
   case OLB_CONVERTS:
+    if (push_argument(c, 1), lua_type(L, -1) == LUA_TSTRING)
+      c->tracer->reads_back |= c->tracer->exposure >= OLB_IN_TEXT;
     return (olb_sequel){.results = push_traced_argument(c, 1) == 1};
   case OLB_COMPARES:
     push_argument(c, 1);
@@ -124,10 +134,7 @@ static olb_sequel treat(const call *c, olb_treatment how) {
       c->tracer->exposure = OLB_GIVEN_TO_A_PROGRAM;
     break;
   case OLB_READS:
-    if (c->tracer->exposure == OLB_GIVEN_TO_A_PROGRAM)
-      olb_note_misled(L, c->tracer, "what is read",
-                      "has no derivative, though the program that wrote it may have been given the "
-                      "point as text; " OLB_BLACK_BOX_ADVICE ". To only log v, show ol.peek(v)");
+    note_reading(c);
     break;
   }
   return (olb_sequel){0};

@@ -113,10 +113,11 @@ static bool trace(lua_State *L, attempt *a) {
   return pure;
 }
 
-/* Whether the function looked at the point, took no branch on it, and returned a constant. */
+/* Whether the function looked at the point and returned a constant that no branch accounts for. */
 static bool has_lost_derivative(const attempt *a) {
   const ol_recording *recording = a->tracer->recording;
-  return a->tracer->exposure != OLB_UNSEEN && !a->is_flat && recording->guard_count == 0 &&
+  return a->tracer->exposure != OLB_UNSEEN && !a->is_flat &&
+         (recording->guard_count == 0 || a->tracer->reads_back) &&
          recording->graph.nodes[recording->ports.output].stage == OL_CONSTANT;
 }
 
@@ -153,7 +154,7 @@ static int record(lua_State *L) {
     olb_error(L, "%s", a->misled);
   self->only_peeks = has_lost_derivative(a);
   if (self->only_peeks && tracer->exposure != OLB_PEEKED)
-    olb_error(L, OLB_NO_DERIVATIVE("through text, such as the key of a cache"));
+    olb_error(L, OLB_NO_DERIVATIVE("through text, such as a formula or the key of a cache"));
   self->snapshot = NULL;
   ol_error err;
   olb_check(L, ol_replayer_adopt(&self->base, tracer->recording, &a->is_new_program, &err), &err);

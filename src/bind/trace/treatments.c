@@ -62,7 +62,6 @@ static void mark_standard_library(lua_State *L) {
       {"_G", "pcall xpcall", OLB_PURE, OLB_CATCHES},
       {"string", "byte char find gsub len lower match rep reverse sub upper", OLB_PURE},
       {"string", "format", OLB_PURE, OLB_SHOWS},
-      {"string", "pack", OLB_HAS_EFFECTS, OLB_SHOWS},
       {"table", "insert move pack remove sort unpack", OLB_PURE},
       {"table", "concat", OLB_PURE, OLB_SHOWS_LIST},
       {"math", "ult", OLB_PURE},
@@ -70,6 +69,7 @@ static void mark_standard_library(lua_State *L) {
       {"io", "write", OLB_HAS_EFFECTS, OLB_SHOWS},
       {"io", "popen", OLB_HAS_EFFECTS, OLB_RUNS_PROGRAM},
       {"os", "execute", OLB_HAS_EFFECTS, OLB_RUNS_PROGRAM},
+      {"_G", "load", OLB_HAS_EFFECTS, OLB_READS},
       {"io", "read lines", OLB_HAS_EFFECTS, OLB_READS},
   };
   luaL_getsubtable(L, LUA_REGISTRYINDEX, LUA_LOADED_TABLE);

@@ -14,7 +14,7 @@ typedef enum {
   OLB_CATCHES, /* errors */
   OLB_RESUMES, /* the coroutine in its upvalue or its argument, and may catch its error */
   OLB_RUNS_PROGRAM,
-  OLB_READS
+  OLB_READS /* text */
 } olb_treatment;
 
 /* Also pushes a value, which is the function's name if it has been marked untraceable. */
