@@ -214,7 +214,6 @@ describe("a traced value", function()
       { "x == 0.5", 0.5, 0 },
       { "1000 == x", 1000, 1 },
       { "target == x", 7, 1 },
-      { "(function(v) return v ~= v end)(math.log(x))", -1, 1 },
       { "coroutine.wrap(function() return x == 2 end)()", 2, 1 },
     }
     for _, case in ipairs(cases) do

@@ -27,6 +27,8 @@ for _, effect in ipairs { false, true } do
       ["return x == 5 - x and x ~= 2 * x and 3 * x or x"] = 3,
       ["return ol.peek({ a = { x } }).a[1] * x"] = 2.5,
       ["local v, back = ol.flatten { a = x, b = 2 }; return back(v ^ 2).a"] = 5,
+      ["local v = math.log(-x); return v ~= v and 3 * x or v"] = 3,
+      ["local t = { math.log(-x), x }; return t[1] ~= t[1] and t[2] == t[2] and 3 * x"] = 3,
       ["local t = { 3, x, -x }; table.sort(t); return t[1] + 4 * t[2]"] = 3,
       ["return setmetatable({}, { __index = function(_, v) return v ^ 2 end })[x]"] = 5,
       ["return pcall(error, 'its own') and x or 3 * x"] = 3,
@@ -78,6 +80,27 @@ describe("a comparison with ==", function()
     assert.is_true(ol.minimize(f, { 1, 1 }, options).replayed)
     assert.all_near({ 3, 6 }, ol.grad(f) { 0, 3 }, 0)
     assert.matches("the comparison at spec/", ol.minimize(f, { 0, 0 }, options).why_not_replayed)
+  end)
+
+  it("is caught where both ways give the same value, but not the same slope", function()
+    local labels = ol.finite_sum {
+      data = { ol.tensor { { 2 } }, ol.tensor { 1 } },
+      loss = function(x, A, b)
+        local z = A:dot(x)[1]
+        return ol.softplus(b[1] == 1 and -z or z)
+      end,
+    }
+    assert.error_matches(function()
+      ol.grad(labels) { 0 }
+    end, "ol.equal")
+  end)
+
+  it("of a value with itself follows a run in and out of NaN", function()
+    local gradient = ol.grad(function(x)
+      local v = math.log(x)
+      return v ~= v and -x or v
+    end)
+    assert.same({ 0.5, -1, -1, 0.25 }, { gradient(2), gradient(-1), gradient(-2), gradient(4) })
   end)
 
   it("is watched in stripped code, an older coroutine, and under the user's count hook", function()

@@ -213,7 +213,7 @@ Tensor.allclose = ol.allclose
 function ol.equal(a, b) end
 Tensor.equal = ol.equal
 
----Whether any element is NaN. Inside an objective, use this in place of `v ~= v`.
+---Whether any element is NaN.
 ---@param t optlua.Values
 ---@return boolean
 function ol.isnan(t) end

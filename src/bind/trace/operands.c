@@ -3,18 +3,22 @@
 #include "bind/expression.h"
 #include "bind/trace/usage.h"
 
-void olb_inspect_equality(lua_State *L, olb_tracer *tracer) {
-  int a = lua_gettop(L) - 1, b = a + 1;
-  if (!(olb_test_traced_number(L, a) || olb_test_traced_number(L, b)) || !olb_is_scalar(L, a) ||
-      !olb_is_scalar(L, b))
-    return;
+#include <math.h>
+
+/* Of the two numbers on top of the stack, under a guard. */
+static bool have_equal_values(lua_State *L) {
+  int a = lua_gettop(L) - 1;
   olb_expression e = olb_begin(L, a, 2);
   ol_id left = olb_operand(&e, a);
-  bool equal = olb_finish_guarded(&e, ol_binary(e.g, OL_EQ, left, olb_operand(&e, b))) != 0;
-  if (equal != lua_rawequal(L, a, b))
+  return olb_finish_guarded(&e, ol_binary(e.g, OL_EQ, left, olb_operand(&e, a + 1))) != 0;
+}
+
+void olb_inspect_equality(lua_State *L, olb_tracer *tracer) {
+  if ((olb_test_traced_number(L, -2) || olb_test_traced_number(L, -1)) && olb_is_scalar(L, -2) &&
+      olb_is_scalar(L, -1) && have_equal_values(L) != lua_rawequal(L, -2, -1))
     olb_note_misled(L, tracer, "the comparison",
                     "went the wrong way. A traced value is never == to a number: write "
-                    "ol.equal(a, b) for a == b, and ol.isnan(v) for v ~= v");
+                    "ol.equal(a, b) for a == b");
 }
 
 void olb_inspect_key(lua_State *L, olb_tracer *tracer) {
@@ -27,6 +31,12 @@ void olb_inspect_key(lua_State *L, olb_tracer *tracer) {
 static void push_register(lua_State *L, lua_Debug *event, unsigned number) {
   if (!lua_getlocal(L, event, (int)number + 1))
     lua_pushnil(L);
+}
+
+/* A traced NaN has no derivative to lose, and as a plain one it answers `v ~= v` rightly. */
+static void set_to_nan(lua_State *L, lua_Debug *event, unsigned number) {
+  lua_pushnumber(L, NAN);
+  lua_setlocal(L, event, (int)number + 1);
 }
 
 static void push_constant(lua_State *L, lua_Debug *event, unsigned number) {
@@ -52,9 +62,12 @@ static void inspect_comparison(lua_State *L, lua_Debug *event, olb_instruction n
     lua_pushinteger(L, (int)now.b - IMMEDIATE_BIAS);
   else
     push_constant(L, event, now.b);
-  bool lua_asks = traced && olb_test_traced_number(L, -1) && !lua_rawequal(L, -1, -2);
-  if (!lua_asks)
+  if (!traced || !olb_test_traced_number(L, -1)) {
     olb_inspect_equality(L, tracer);
+  } else if (lua_rawequal(L, -1, -2) && !have_equal_values(L)) { /* for two, Lua asks __eq */
+    set_to_nan(L, event, now.a);
+    set_to_nan(L, event, now.b);
+  }
 }
 
 /* An empty table with a function for this metamethod hands every key on to it. */

@@ -173,6 +173,35 @@ static int record(lua_State *L) {
   return 0;
 }
 
+/* Two functions can meet at a point, as many do at 0, and still differ in their slopes. A point
+ * nearby tells, unless the function fails there. It leaves that point's recording. */
+static ol_status check_nearby(olb_function *self, ol_question question, ol_error *err) {
+  int64_t n = self->base.size;
+  double *x = ol_alloc(2 * n, sizeof *x, err);
+  if (!x)
+    return OL_NO_MEMORY;
+  ol_convert(n, self->base.dtype, question.x, OL_FLOAT64, x, err);
+  for (int64_t i = 0; i < n; i++)
+    x[i] += 0.01 * sin((double)(i + 1)) * (x[i] == 0 ? 1 : x[i]);
+  ol_convert(n, OL_FLOAT64, x, self->base.dtype, x + n, err);
+  question.x = x + n;
+  attempt a = {.self = self, .question = &question};
+  ol_status status = olb_call(self->context, record, &a, err) == OL_OK && a.misled[0]
+                         ? olb_cross_check(self, &question, a.misled, err)
+                         : OL_OK;
+  ol_free(x);
+  return status;
+}
+
+/* Makes sure that the step which went wrong changed nothing, and records at the point again. */
+static ol_status check_misled(attempt *a, ol_error *err) {
+  olb_function *self = a->self;
+  OL_TRY(olb_cross_check(self, a->question, a->misled, err));
+  ol_status status = check_nearby(self, *a->question, err);
+  self->snapshot = NULL;
+  return status == OL_OK ? olb_call(self->context, record, a, err) : status;
+}
+
 ol_status olb_record(ol_replayer *base, const ol_question *question, ol_error *err) {
   /* Below this, a check that nothing gave a reason for is cheap enough to make anyway. */
   enum { SMALL_WORK = 100000 };
@@ -182,7 +211,7 @@ ol_status olb_record(ol_replayer *base, const ol_question *question, ol_error *e
   self->snapshot = NULL;
   OL_TRY(olb_call(self->context, record, &a, err));
   if (a.misled[0])
-    return olb_cross_check(self, question, a.misled, err);
+    return check_misled(&a, err);
   if (!self->snapshot)
     return OL_OK;
   self->checked_at = self->context->epoch = epoch; /* it changed nothing */
