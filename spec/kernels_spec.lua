@@ -257,6 +257,23 @@ describe("copies", function()
   end)
 end)
 
+describe("concat", function()
+  it("joins any layouts, few or many", function()
+    local t = ol.rng(7):normal { 40, 120 }
+    for layout, own in pairs(layouts(t)) do
+      for dim = 1, 2 do
+        for _, width in ipairs { 2, 37 } do
+          local parts = { own:slice(1, 0, dim) }
+          for first = 1, t:size(dim), width do
+            parts[#parts + 1] = own:slice(first, first + width - 1, dim)
+          end
+          assert.is_true(ol.equal(t, ol.concat(parts, dim)), layout)
+        end
+      end
+    end
+  end)
+end)
+
 describe("take", function()
   it("picks from each outer index, with indices of any type", function()
     for _, dtype in ipairs(DTYPES) do
@@ -269,6 +286,22 @@ describe("take", function()
         assert.is_true(ol.equal(expected, t:take(indices:astype(dtype), 2)))
       end
     end
+  end)
+
+  it("reads any layout, and adds up the derivatives of repeats", function()
+    local t = ol.range(0, 34):reshape({ 5, 7 }):astype "float32"
+    local order = ol.tensor({ 5, 1, 5, 2 }, "int64")
+    for layout, own in pairs(layouts(t)) do
+      for _, indices in ipairs { order, order:totable() } do
+        same(flat((order - 1):reshape { 4, 1 } * 7 + t[1]), own:take(indices), layout)
+        same(flat(t:slice(1, 1, 2) + order - 1), own:take(indices, 2), layout)
+      end
+    end
+    local counts = ol.grad(function(x)
+      return x:transpose():take(order):sum() + x:column(7):take(order):sum()
+    end)(t)
+    same({ 1, 1, 0, 0, 2, 0, 2 }, counts[5], "rows")
+    same({ 1, 1, 0, 0, 2, 0, 0 }, counts[3], "columns")
   end)
 
   it("names an index that is out of range", function()

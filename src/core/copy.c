@@ -133,9 +133,18 @@ static mover *const movers[OL_DTYPE_COUNT][OL_DTYPE_COUNT] = {
     [OL_FLOAT32] = {narrowed_plane, same_short_plane, float_of_integer_plane},
     [OL_INT64] = {integer_of_double_plane, integer_of_float_plane, same_long_plane}};
 
+static mover *mover_of_size(int64_t item_size) {
+  return item_size == 8 ? same_long_plane : same_short_plane;
+}
+
+void ol_read_line(int64_t count, int64_t step, size_t item_size, const void *from, void *to) {
+  int64_t size = (int64_t)item_size;
+  mover_of_size(size)(&(axis){1}, &(axis){count, size, step * size}, to, from);
+}
+
 INLINE void move_part(const ol_window *window, int64_t item_size, char *base, int64_t first,
                       int64_t count, char *run, bool into_window) {
-  mover *move = item_size == 8 ? same_long_plane : same_short_plane;
+  mover *move = mover_of_size(item_size);
   int last = window->shape.rank - 1;
   int64_t length = window->shape.dim[last], step = window->stride[last] * item_size;
   int64_t height = last ? window->shape.dim[last - 1] : 1;
@@ -298,15 +307,12 @@ ol_status ol_convert(int64_t count, ol_dtype from_type, const void *from, ol_dty
                           &(ol_elements){from_type, (void *)from, &run}, err);
 }
 
-static ol_elements elements_of(const ol_tensor *t) {
-  return (ol_elements){ol_tensor_dtype(t), t->storage->buffer->data, &t->window};
-}
-
 ol_status ol_tensor_read(const ol_tensor *t, ol_dtype dtype, void *to, ol_error *err) {
   if (ol_window_is_dense(&t->window))
     return ol_convert(ol_tensor_size(t), ol_tensor_dtype(t), ol_tensor_data(t), dtype, to, err);
-  ol_window dense = ol_window_dense(ol_tensor_shape(t), 0);
-  ol_elements from = elements_of(t);
+  ol_window dense;
+  ol_window_set_dense(&dense, ol_tensor_shape(t), 0);
+  ol_elements from = ol_tensor_elements(t);
   return ol_copy_elements(&(ol_elements){dtype, to, &dense}, &from, err);
 }
 
@@ -314,8 +320,9 @@ ol_status ol_tensor_write(const ol_tensor *t, ol_dtype dtype, const void *from, 
   OL_TRY(ol_tensor_will_write(t, err));
   if (ol_window_is_dense(&t->window))
     return ol_convert(ol_tensor_size(t), dtype, from, ol_tensor_dtype(t), ol_tensor_data(t), err);
-  ol_window dense = ol_window_dense(ol_tensor_shape(t), 0);
-  ol_elements to = elements_of(t);
+  ol_window dense;
+  ol_window_set_dense(&dense, ol_tensor_shape(t), 0);
+  ol_elements to = ol_tensor_elements(t);
   return ol_copy_elements(&to, &(ol_elements){dtype, (void *)from, &dense}, err);
 }
 
@@ -331,7 +338,7 @@ ol_status ol_tensor_assign(const ol_tensor *to, const ol_tensor *from, ol_error 
   if (status == OL_OK) {
     ol_tensor source = *from;
     ol_window_broadcast(&source.window, ol_tensor_shape(to));
-    ol_elements written = elements_of(to), read = elements_of(&source);
+    ol_elements written = ol_tensor_elements(to), read = ol_tensor_elements(&source);
     status = ol_copy_elements(&written, &read, err);
   }
   ol_tensor_release(&copy);

@@ -38,6 +38,20 @@ bool ol_shape_broadcast(const ol_shape *a, const ol_shape *b, ol_shape *out) {
   return true;
 }
 
+bool ol_shape_replace(ol_shape *shape, int dim, const ol_shape *with) {
+  int added = with->rank - 1, after = shape->rank - dim - 1;
+  if (shape->rank + added > OL_MAX_RANK)
+    return false;
+  for (int i = 0; i < after; i++) {
+    int d = added > 0 ? shape->rank - 1 - i : dim + 1 + i;
+    shape->dim[d + added] = shape->dim[d];
+  }
+  for (int d = 0; d < with->rank; d++)
+    shape->dim[dim + d] = with->dim[d];
+  shape->rank += added;
+  return true;
+}
+
 ol_shape_name ol_shape_text(const ol_shape *shape) {
   ol_shape_name name = {"{"};
   size_t used = 1;
@@ -132,6 +146,31 @@ void ol_window_simplify(ol_window *window) {
     window->stride[rank++] = stride;
   }
   window->shape.rank = rank;
+}
+
+/* Dimensions first .. last - 1 as one, if they have a single step. */
+static inline bool merge(const ol_window *window, int first, int last, int64_t *count,
+                         int64_t *step) {
+  int64_t length = 1, stride = 1;
+  bool merges = true;
+  for (int d = last - 1; d >= first; d--) {
+    if (window->shape.dim[d] > 1) {
+      stride = length == 1 ? window->stride[d] : stride;
+      merges &= window->stride[d] == length * stride;
+    }
+    length *= window->shape.dim[d];
+  }
+  *count = length;
+  *step = stride;
+  return merges;
+}
+
+bool ol_window_lines(const ol_window *window, int first, int last, ol_lines *lines) {
+  bool merges = merge(window, 0, first, &lines->outer, &lines->outer_step);
+  merges &= merge(window, first, last, &lines->length, &lines->step);
+  merges &= merge(window, last, window->shape.rank, &lines->inner, &lines->inner_step);
+  lines->width = lines->inner;
+  return merges || lines->outer * lines->length * lines->inner == 0;
 }
 
 int64_t ol_window_locate(const ol_window *window, int64_t index) {

@@ -47,6 +47,9 @@ static inline bool ol_shape_equal(const ol_shape *a, const ol_shape *b) {
 /* NumPy's rule. False if the two do not fit. `out` may be `a` or `b`. */
 bool ol_shape_broadcast(const ol_shape *a, const ol_shape *b, ol_shape *out);
 
+/* Puts the dimensions of `with` in the place of dimension `dim`. False if they are too many. */
+bool ol_shape_replace(ol_shape *shape, int dim, const ol_shape *with);
+
 /* "{2, 3}", for messages: ol_shape_text(shape).text lives to the end of the statement. */
 typedef struct {
   char text[OL_MAX_RANK * 22 + 3];
@@ -88,6 +91,17 @@ void ol_window_diagonal(ol_window *window); /* of a matrix */
 void ol_window_broadcast(ol_window *window, const ol_shape *shape);
 /* The same elements in the same order in the fewest dimensions, but at least one. */
 void ol_window_simplify(ol_window *window);
+
+/* An array seen as [outer, length, inner]. */
+typedef struct {
+  int64_t outer, length, inner;
+  int64_t outer_step, step, inner_step; /* 1 where there is nothing to step to */
+  int64_t width; /* `inner`, of the whole array if this is some of its columns */
+} ol_lines;
+
+/* With dimensions first .. last - 1 as the length. False if one of the three has no single step,
+ * which a dense window always has. */
+bool ol_window_lines(const ol_window *window, int first, int last, ol_lines *lines);
 
 /* The memory position of element `index` in row-major order. */
 int64_t ol_window_locate(const ol_window *window, int64_t index);

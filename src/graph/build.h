@@ -40,6 +40,8 @@ ol_id ol_repeated_scalar(ol_graph *g, ol_id x);
 /* A dense copy in memory of its own, made no earlier than `stage`. */
 ol_id ol_copied(ol_graph *g, ol_id x, ol_stage_of_node stage);
 ol_id ol_make_dense(ol_graph *g, ol_id x);
+/* A dense copy, unless ol_window_lines can take `x` along `dim` where it is. */
+ol_id ol_as_lines(ol_graph *g, ol_id x, int dim);
 ol_id ol_reshape(ol_graph *g, ol_id x, const ol_shape *shape);
 ol_id ol_flat(ol_graph *g, ol_id x);
 ol_id ol_broadcast(ol_graph *g, ol_id x, const ol_shape *shape);

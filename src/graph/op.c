@@ -44,14 +44,6 @@ void ol_make_step(ol_locator *locator, ol_id id, ol_pool *pool, ol_op_step *step
   step->detail = row->prepare ? row->prepare(locator, id, pool) : NULL;
 }
 
-ol_split ol_split_at(const ol_shape *shape, int dim) {
-  ol_split split = {1, shape->dim[dim], 1};
-  for (int d = 0; d < shape->rank; d++)
-    if (d != dim)
-      *(d < dim ? &split.outer : &split.inner) *= shape->dim[d];
-  return split;
-}
-
 void ol_frame_free(ol_frame *frame) {
   if (frame->lapack.block)
     ol_scratch_free(&frame->lapack);

@@ -97,12 +97,6 @@ void ol_make_operand(ol_locator *locator, ol_id id, ol_operand *operand);
 /* Check the pool afterwards. */
 void ol_make_step(ol_locator *locator, ol_id id, ol_pool *pool, ol_op_step *step);
 
-/* A dense array seen as [outer, length, inner] around one of its dimensions. */
-typedef struct {
-  int64_t outer, length, inner;
-} ol_split;
-ol_split ol_split_at(const ol_shape *shape, int dim);
-
 void ol_frame_free(ol_frame *frame);
 
 /* Roughly the additions that computing a node is worth. */

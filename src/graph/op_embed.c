@@ -54,7 +54,8 @@ ol_id ol_concat(ol_graph *g, ol_piece *parts, int64_t count, int dim) {
   }
   shape.dim[dim] = length;
   for (int64_t i = 0, first = 0; i < count; i++) {
-    ol_window window = ol_window_dense(&shape, 0);
+    ol_window window;
+    ol_window_set_dense(&window, &shape, 0);
     ol_window_narrow(&window, dim, first, ol_shape_of(g, parts[i].node).dim[dim]);
     first += window.shape.dim[dim];
     parts[i] = ol_piece_at(g, ol_cast(g, parts[i].node, dtype), &window);

@@ -5,35 +5,6 @@
 #include "graph/sweep.h"
 #include "kernels/reduce.h"
 
-/* The step with which dimensions first .. last - 1 make one run, if they do. */
-static bool merge_dims(const ol_window *window, int first, int last, int64_t *count,
-                       int64_t *step) {
-  *count = *step = 1;
-  for (int d = last - 1; d >= first; d--) {
-    if (*count == 1 && window->shape.dim[d] > 1)
-      *step = window->stride[d];
-    else if (window->shape.dim[d] > 1 && window->stride[d] != *count * *step)
-      return false;
-    *count *= window->shape.dim[d];
-  }
-  return true;
-}
-
-/* False if the kernels cannot read the window where it is. */
-static bool lines_of(const ol_window *window, int dim, ol_lines *lines) {
-  bool merges = merge_dims(window, 0, dim, &lines->outer, &lines->outer_step) &&
-                merge_dims(window, dim, dim + 1, &lines->length, &lines->step) &&
-                merge_dims(window, dim + 1, window->shape.rank, &lines->inner, &lines->inner_step);
-  lines->width = merges ? lines->inner : 0;
-  return merges;
-}
-
-static ol_id readable(ol_graph *g, ol_id x, int dim) {
-  const ol_pattern *own = ol_pattern_of(g, x);
-  ol_lines lines;
-  return own->dense || lines_of(&own->window, dim, &lines) ? x : ol_make_dense(g, x);
-}
-
 ol_id ol_reduce(ol_graph *g, int op, ol_id x, int dim) {
   if ((op == OL_SUM || op == OL_PROD) && ol_is_scalar(g, x))
     return x;
@@ -45,12 +16,13 @@ ol_id ol_reduce(ol_graph *g, int op, ol_id x, int dim) {
   if (op != OL_SUM && op != OL_PROD && shape.dim[dim] == 0)
     return ol_refuse(g, "there are no elements to compare: the shape is %s",
                      ol_shape_text(&shape).text);
-  shape.rank = dim == OL_ALL_DIMS ? 0 : shape.rank - 1;
-  for (int d = dim; d >= 0 && d < shape.rank; d++)
-    shape.dim[d] = shape.dim[d + 1];
+  if (dim == OL_ALL_DIMS)
+    shape.rank = 0;
+  else
+    ol_shape_replace(&shape, dim, OL_SCALAR_SHAPE);
   ol_dtype dtype = op == OL_ARGMAX || op == OL_ARGMIN ? OL_INT64 : ol_dtype_of(g, x);
   if (op != OL_SUM || ol_shape_size(&shape) != 1)
-    return ol_add_op(g, op, dtype, &shape, readable(g, x, dim), OL_NONE, dim);
+    return ol_add_op(g, op, dtype, &shape, ol_as_lines(g, x, dim), OL_NONE, dim);
   ol_id sum = ol_size_of(g, x) == 1
                   ? x
                   : ol_add_op(g, OL_SUM, dtype, OL_SCALAR_SHAPE, x, OL_NONE, OL_ALL_DIMS);
@@ -67,7 +39,7 @@ ol_id ol_keep_dims(ol_graph *g, ol_id reduced, ol_id x, int dim) {
 
 ol_id ol_cumsum(ol_graph *g, ol_id x, int dim) {
   ol_shape shape = ol_shape_of(g, x);
-  return ol_add_op(g, OL_CUMSUM, ol_dtype_of(g, x), &shape, readable(g, x, dim), OL_NONE, dim);
+  return ol_add_op(g, OL_CUMSUM, ol_dtype_of(g, x), &shape, ol_as_lines(g, x, dim), OL_NONE, dim);
 }
 
 static ol_status run_along(const ol_op_step *step, ol_frame *frame, ol_error *err) {
@@ -75,7 +47,8 @@ static ol_status run_along(const ol_op_step *step, ol_frame *frame, ol_error *er
     return ol_sweep_alone(step, frame, err);
   const ol_operand *in = &step->in[0];
   ol_lines lines;
-  if (step->out.pattern.size > 0 && lines_of(&in->pattern.window, (int)step->attribute, &lines))
+  ol_window_lines(&in->pattern.window, (int)step->attribute, (int)step->attribute + 1, &lines);
+  if (step->out.pattern.size > 0)
     ol_fold_lines((ol_fold)(step->op - OL_SUM), in->dtype, &lines, ol_address(frame, in->place),
                   ol_address(frame, step->out.place));
   return OL_OK;

@@ -44,6 +44,13 @@ ol_id ol_make_dense(ol_graph *g, ol_id x) {
   return ol_pattern_of(g, x)->dense ? x : ol_copied(g, x, OL_CONSTANT);
 }
 
+ol_id ol_as_lines(ol_graph *g, ol_id x, int dim) {
+  const ol_pattern *own = ol_pattern_of(g, x);
+  ol_lines lines;
+  return own->dense || ol_window_lines(&own->window, dim, dim + 1, &lines) ? x
+                                                                           : ol_make_dense(g, x);
+}
+
 ol_id ol_view(ol_graph *g, ol_id x, const ol_window *window) {
   const ol_pattern *own = ol_pattern_of(g, x);
   if (ol_shape_equal(&own->window.shape, &window->shape) && ol_window_is_dense(window))
@@ -66,7 +73,8 @@ ol_id ol_view(ol_graph *g, ol_id x, const ol_window *window) {
 }
 
 ol_id ol_reshape(ol_graph *g, ol_id x, const ol_shape *shape) {
-  ol_window window = ol_window_dense(shape, 0);
+  ol_window window;
+  ol_window_set_dense(&window, shape, 0);
   return ol_view(g, x, &window);
 }
 

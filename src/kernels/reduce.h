@@ -4,12 +4,6 @@
 
 #include "kernels/dispatch.h"
 
-typedef struct {
-  int64_t outer, length, inner;
-  int64_t outer_step, step, inner_step; /* of the input, in elements */
-  int64_t width; /* of the dense output's rows: `inner`, unless this is some of their columns */
-} ol_lines;
-
 /* All but the last give [outer, inner]. Extremes need a length above 0, and NaN is the extreme. */
 typedef enum {
   OL_FOLD_SUM,
@@ -22,7 +16,7 @@ typedef enum {
   OL_FOLD_COUNT
 } ol_fold;
 
-/* Large arrays are split over the threads. */
+/* The output is dense. Large arrays are split over the threads. */
 void ol_fold_lines(ol_fold which, ol_dtype dtype, const ol_lines *lines, const void *in, void *out);
 
 typedef void ol_along_kernel(const ol_lines *lines, const void *in, void *out);

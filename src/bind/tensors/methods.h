@@ -14,6 +14,13 @@ void olb_add_metamethods(lua_State *L, const olb_class *class, const luaL_Reg *f
 /* Pushes the table of methods. */
 void olb_push_methods(lua_State *L);
 
+/* NULL unless the value is a tensor of rank 1 or more that is not traced. On those, the quickest
+ * operations skip the graph, which takes longer to build than they take on a small tensor. */
+static inline const ol_tensor *olb_test_plain(lua_State *L, int index) {
+  const ol_tensor *t = olb_test_tensor(L, index);
+  return t && !t->storage->traced && t->window.shape.rank > 0 ? t : NULL;
+}
+
 /* A tensor of rank 1 or more, which may be traced by the recording in progress. */
 const ol_tensor *olb_check_array(lua_State *L, int index);
 /* Pushes the part of `t` that `window` covers: a view, or a number if its rank is 0. */

@@ -1,6 +1,7 @@
 /* Views, copies and rearrangements. */
 #include "bind/tensors/methods.h"
 #include "bind/tensors/sparse.h"
+#include "kernels/take.h"
 
 #include <inttypes.h>
 
@@ -41,15 +42,17 @@ static int l_transpose(lua_State *L) {
   return 1;
 }
 
+static int push_copy(lua_State *L, const ol_tensor *t, ol_dtype dtype) {
+  ol_error err;
+  olb_check(L, ol_tensor_copy(t, dtype, olb_push_tensor(L), &err), &err);
+  return 1;
+}
+
 /* A copy of argument 1 in `dtype`, or in its own type if that is negative. */
 static int copy_as(lua_State *L, int dtype) {
-  const ol_tensor *t = olb_test_tensor(L, 1);
-  if (t && !t->storage->traced) {
-    ol_error err;
-    ol_dtype wanted = dtype < 0 ? ol_tensor_dtype(t) : (ol_dtype)dtype;
-    olb_check(L, ol_tensor_copy(t, wanted, olb_push_tensor(L), &err), &err);
-    return 1;
-  }
+  const ol_tensor *t = olb_test_plain(L, 1);
+  if (t)
+    return push_copy(L, t, dtype < 0 ? ol_tensor_dtype(t) : (ol_dtype)dtype);
   olb_expression e = olb_begin(L, 1, 1);
   ol_id x = olb_operand(&e, 1);
   return olb_finish(&e, dtype < 0 ? x : ol_cast(e.g, x, (ol_dtype)dtype));
@@ -97,16 +100,45 @@ static int l_reshape(lua_State *L) {
   return 1;
 }
 
+static bool take_directly(lua_State *L, const ol_tensor *t, int dim) {
+  const ol_tensor *by = olb_test_plain(L, 2);
+  if (!by || ol_tensor_dtype(by) != OL_INT64 || !ol_window_is_dense(&by->window))
+    return false;
+  ol_shape shape = t->window.shape;
+  ol_indexed from;
+  if (!ol_window_lines(&t->window, dim, dim + 1, &from.lines) ||
+      !ol_shape_replace(&shape, dim, ol_tensor_shape(by)))
+    return false;
+  void *rows = ol_tensor_data(olb_new_tensor(L, ol_tensor_dtype(t), &shape));
+  from.dtype = ol_tensor_dtype(t);
+  from.data = ol_tensor_data(t); /* only now, since a finalizer may have written to either */
+  from.count = ol_tensor_size(by);
+  from.indices = ol_tensor_data(by);
+  if (!ol_indices_fit(&from))
+    return false;
+  ol_take_rows(&from, rows);
+  return true;
+}
+
 static int l_take(lua_State *L) {
-  if (olb_test_sparse(L, 1))
+  const ol_tensor *t = olb_test_plain(L, 1);
+  if (!t && olb_test_sparse(L, 1))
     return olb_sparse_take(L);
-  int dim = olb_opt_dim(L, 3, ol_tensor_shape(olb_check_array(L, 1))->rank);
+  int dim = olb_opt_dim(L, 3, ol_tensor_shape(t ? t : olb_check_array(L, 1))->rank);
+  if (t && take_directly(L, t, dim))
+    return 1;
   olb_expression e = olb_begin(L, 1, 2);
   ol_id from = olb_operand(&e, 1);
   return olb_finish(&e, ol_take(e.g, from, olb_operand(&e, 2), dim));
 }
 
 static int l_diag(lua_State *L) {
+  const ol_tensor *t = olb_test_plain(L, 1);
+  if (t && t->window.shape.rank == 2) {
+    ol_tensor diagonal = *t;
+    ol_window_diagonal(&diagonal.window);
+    return push_copy(L, &diagonal, ol_tensor_dtype(t));
+  }
   olb_expression e = olb_begin(L, 1, 1);
   return olb_finish(&e, ol_diagonal(e.g, olb_operand(&e, 1)));
 }
@@ -119,65 +151,11 @@ static int l_one_hot(lua_State *L) {
   return olb_finish(&e, ol_one_hot(e.g, olb_operand(&e, 1), classes));
 }
 
-/* concat and stack. In concat, a number counts as a vector of one. */
-static int join(lua_State *L, bool stacks) {
-  if (olb_test_tensor(L, 1) && lua_istable(L, 2)) { /* t:concat{others} */
-    lua_Integer others = (lua_Integer)lua_rawlen(L, 2);
-    lua_newtable(L);
-    for (lua_Integer i = 0; i <= others; i++) {
-      if (i == 0)
-        lua_pushvalue(L, 1);
-      else
-        lua_rawgeti(L, 2, i);
-      lua_rawseti(L, -2, i + 1);
-    }
-    lua_replace(L, 2);
-    lua_remove(L, 1);
-  }
-  if (!lua_istable(L, 1) || lua_rawlen(L, 1) == 0)
-    olb_type_error(L, 1, "a list of one or more tensors");
-  lua_settop(L, 2);
-  int64_t count = (int64_t)lua_rawlen(L, 1);
-  ol_piece *parts = lua_newuserdatauv(L, (size_t)count * sizeof *parts, 0);
-  lua_createtable(L, (int)ol_min(count, INT32_MAX), 0); /* the entries, with lists converted */
-  bool traced = false;
-  int of_tensors = -1; /* their common type */
-  for (int64_t i = 1; i <= count; i++) {
-    lua_rawgeti(L, 1, i);
-    if (!olb_is_scalar(L, -1) && !lua_istable(L, -1) && !olb_test_tensor(L, -1))
-      olb_error(L, "entry %" PRId64 " of the list must be a tensor, got %s", i,
-                olb_type_name(L, -1));
-    traced |= olb_begin(L, lua_gettop(L), 1).recording != NULL;
-    const ol_tensor *t = olb_test_tensor(L, -1);
-    if (t)
-      of_tensors = (int)ol_promote(ol_tensor_dtype(t),
-                                   of_tensors < 0 ? ol_tensor_dtype(t) : (ol_dtype)of_tensors);
-    lua_rawseti(L, -2, i);
-  }
-  olb_expression e = traced ? olb_begin_traced(L) : olb_begin(L, 1, 0);
-  e.integers = of_tensors == OL_INT64;
-  int dim = 0;
-  for (int64_t i = 0; i < count; i++, lua_pop(L, 1)) {
-    lua_rawgeti(L, -1, i + 1);
-    ol_id part = olb_operand(&e, -1);
-    if (of_tensors == OL_FLOAT32) /* a number does not widen them */
-      part = ol_cast(e.g, part, OL_FLOAT32);
-    olb_check_graph(L, e.g);
-    bool grows = stacks || ol_is_scalar(e.g, part);
-    dim = olb_opt_dim(L, 2, ol_rank_of(e.g, part) + grows);
-    parts[i].node = grows ? ol_insert_dim(e.g, part, dim) : part;
-  }
-  return olb_finish(&e, ol_concat(e.g, parts, count, dim));
-}
-
-static int l_concat(lua_State *L) { return join(L, false); }
-static int l_stack(lua_State *L) { return join(L, true); }
-
 void olb_open_tensor_shape(lua_State *L) {
-  static const luaL_Reg methods[] = {
-      {"slice", l_slice},     {"column", l_column}, {"transpose", l_transpose},
-      {"reshape", l_reshape}, {"copy", l_copy},     {"astype", l_astype},
-      {"take", l_take},       {"diag", l_diag},     {"one_hot", l_one_hot},
-      {"concat", l_concat},   {"stack", l_stack},   {0}};
+  static const luaL_Reg methods[] = {{"slice", l_slice},         {"column", l_column},
+                                     {"transpose", l_transpose}, {"reshape", l_reshape},
+                                     {"copy", l_copy},           {"astype", l_astype},
+                                     {"take", l_take},           {"diag", l_diag},
+                                     {"one_hot", l_one_hot},     {0}};
   olb_add_methods(L, methods);
 }
