@@ -107,7 +107,7 @@ ol_status ol_dataset_add(ol_dataset *set, const char *name, const ol_tensor *ten
 
 ol_status ol_dataset_refresh(ol_dataset *set, ol_error *err) {
   for (ol_field *field = set->fields; field < set->fields + set->count; field++)
-    if (!field->sparse && field->version != field->source.storage->version) {
+    if (ol_field_is_stale(field)) {
       OL_TRY(take_tensor(field, err));
       set->version++;
     }
@@ -130,18 +130,4 @@ int64_t ol_dataset_block(const ol_dataset *set, int64_t count) {
     row_size += set->fields[i].row_size;
   int64_t longest = ol_min(ol_max(BLOCK_ELEMENTS / row_size, SHORTEST_BLOCK), LONGEST_BLOCK);
   return ol_ceil_div(count, ol_ceil_div(count, longest));
-}
-
-void ol_dataset_prefetch(const ol_dataset *set, int64_t soon, int64_t later) {
-  for (const ol_field *field = set->fields; field < set->fields + set->count; field++) {
-    const ol_sparse *a = field->sparse;
-    if (!a) {
-      ol_prefetch_row(field->data + (size_t)soon * field->row_bytes, field->row_bytes);
-      continue;
-    }
-    size_t entries = (size_t)(a->start[soon + 1] - a->start[soon]);
-    __builtin_prefetch(a->start + later);
-    ol_prefetch_row(a->column + a->start[soon], entries * sizeof *a->column);
-    ol_prefetch_row(a->value + a->start[soon], entries * sizeof *a->value);
-  }
 }

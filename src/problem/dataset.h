@@ -21,6 +21,16 @@ typedef struct {
   size_t row_bytes;
 } ol_field;
 
+/* Of a field that is dense. */
+static inline const void *ol_field_row(const ol_field *field, int64_t row) {
+  return field->data + (size_t)row * field->row_bytes;
+}
+
+/* Whether its tensor has been written to since it was taken. */
+static inline bool ol_field_is_stale(const ol_field *field) {
+  return !field->sparse && field->version != field->source.storage->version;
+}
+
 /* It starts as {0}. */
 typedef struct ol_dataset {
   int64_t rows;
@@ -57,8 +67,9 @@ void ol_dataset_release(ol_dataset *set);
  * is computed from one stays in the cache and takes little memory. */
 int64_t ol_dataset_block(const ol_dataset *set, int64_t count);
 
-/* Of a long row only the start: the processor follows on by itself. */
-static inline void ol_prefetch_row(const void *start, size_t bytes) {
+/* Of a long row only the start: the processor follows on by itself. GCC drops a call to a function
+ * that only prefetches, unless it must inline it. */
+static inline __attribute__((always_inline)) void ol_prefetch_row(const void *start, size_t bytes) {
   enum { CACHE_LINE = 64, MOST_BYTES = 1024 };
   const char *end = (const char *)start + (bytes < MOST_BYTES ? bytes : MOST_BYTES);
   for (const char *line = start; line < end; line += CACHE_LINE)
@@ -67,4 +78,17 @@ static inline void ol_prefetch_row(const void *start, size_t bytes) {
 }
 
 /* Starts to load a row that is needed soon, and where to find one that is needed later. */
-void ol_dataset_prefetch(const ol_dataset *set, int64_t soon, int64_t later);
+static inline __attribute__((always_inline)) void ol_dataset_prefetch(const ol_dataset *set,
+                                                                      int64_t soon, int64_t later) {
+  for (const ol_field *field = set->fields, *end = field + set->count; field < end; field++) {
+    const ol_sparse *a = field->sparse;
+    if (!a) {
+      ol_prefetch_row(ol_field_row(field, soon), field->row_bytes);
+      continue;
+    }
+    size_t entries = (size_t)(a->start[soon + 1] - a->start[soon]);
+    __builtin_prefetch(a->start + later);
+    ol_prefetch_row(a->column + a->start[soon], entries * sizeof *a->column);
+    ol_prefetch_row(a->value + a->start[soon], entries * sizeof *a->value);
+  }
+}

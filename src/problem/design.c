@@ -17,7 +17,7 @@ void ol_design_release(ol_design *design) {
   ol_free(design->sums);
 }
 
-int64_t ol_design_tile_rows(const ol_design *design) {
+static int64_t tile_rows(const ol_design *design) {
   return ol_max(TILE_ELEMENTS / (design->columns + 1), FEWEST_TILE_ROWS);
 }
 
@@ -25,7 +25,7 @@ int64_t ol_design_tile_rows(const ol_design *design) {
 static int64_t sums_stride(const ol_design *design) { return ol_ceil_div(design->size, 16) * 16; }
 
 static int64_t tile_size(const ol_design *design) {
-  return design->a->sparse ? 0 : ol_design_tile_rows(design) * design->columns;
+  return design->a->sparse ? 0 : tile_rows(design) * design->columns;
 }
 
 ol_status ol_design_prepare(ol_design *design, ol_error *err) {
@@ -38,16 +38,21 @@ ol_status ol_design_prepare(ol_design *design, ol_error *err) {
   return OL_OK;
 }
 
-const double *ol_design_tile(const ol_design *design, const ol_rows *rows, int worker) {
+const double *ol_design_gather(const ol_design *design, const ol_rows *rows, int worker) {
   const ol_field *a = design->a;
-  if (a->dtype == OL_FLOAT64 && (!rows->list || rows->count == 1))
-    return (const double *)a->data + ol_row_at(rows, 0) * design->columns;
   double *tile = design->tiles + worker * tile_size(design);
   ol_error never;
   for (int64_t k = 0; k < rows->count; k++)
-    ol_convert(design->columns, a->dtype, a->data + (size_t)ol_row_at(rows, k) * a->row_bytes,
-               OL_FLOAT64, tile + k * design->columns, &never);
+    ol_convert(design->columns, a->dtype, ol_field_row(a, ol_row_at(rows, k)), OL_FLOAT64,
+               tile + k * design->columns, &never);
   return tile;
+}
+
+/* At most `tile_rows` of them, in place if they can be. */
+static const double *tile_of(const ol_design *design, const ol_rows *rows, int worker) {
+  if (design->a->dtype == OL_FLOAT64 && (!rows->list || rows->count == 1))
+    return ol_field_row(design->a, ol_row_at(rows, 0));
+  return ol_design_gather(design, rows, worker);
 }
 
 static inline void add_scaled(int64_t width, double scale, const double *restrict from,
@@ -89,7 +94,7 @@ static void sparse_add(const ol_design *design, const ol_rows *rows, const doubl
 
 /* Scattered rows with one score each are taken one by one, which copies nothing. */
 static int64_t rows_at_once(const ol_design *design, const ol_rows *rows) {
-  return design->width == 1 && (rows->list || rows->count == 1) ? 1 : ol_design_tile_rows(design);
+  return design->width == 1 && (rows->list || rows->count == 1) ? 1 : tile_rows(design);
 }
 
 static void dense_scores(const ol_design *design, const ol_rows *rows, const double *x, double *z,
@@ -97,7 +102,7 @@ static void dense_scores(const ol_design *design, const ol_rows *rows, const dou
   int64_t d = design->columns, width = design->width, step = rows_at_once(design, rows);
   for (int64_t k = 0; k < rows->count; k += step) {
     ol_rows part = ol_rows_part(rows, k, ol_min(step, rows->count - k));
-    const double *tile = ol_design_tile(design, &part, worker);
+    const double *tile = tile_of(design, &part, worker);
     if (step == 1)
       z[k] = ol_vector_kernels(OL_FLOAT64)->dot(d, tile, x);
     else
@@ -111,7 +116,7 @@ static void dense_add(const ol_design *design, const ol_rows *rows, const double
   int64_t d = design->columns, width = design->width, step = rows_at_once(design, rows);
   for (int64_t k = 0; k < rows->count; k += step) {
     ol_rows part = ol_rows_part(rows, k, ol_min(step, rows->count - k));
-    const double *tile = ol_design_tile(design, &part, worker);
+    const double *tile = tile_of(design, &part, worker);
     if (step == 1)
       ol_vector_kernels(OL_FLOAT64)->combine(d, weights[k], tile, 1, sums, sums);
     else
@@ -168,9 +173,8 @@ static int workers_for(const ol_design *design, int64_t count, int64_t grain) {
 }
 
 void ol_design_scores(const ol_design *design, const ol_rows *rows, const double *x, double *z) {
-  if (rows->count == 1 && design->width == 1 && !design->a->sparse) {
-    *z = ol_vector_kernels(OL_FLOAT64)->dot(design->columns, ol_design_tile(design, rows, 0), x) +
-         (design->intercept ? x[design->columns] : 0);
+  if (rows->count == 1 && design->width == 1) {
+    *z = ol_design_row_score(design, ol_row_at(rows, 0), x);
     return;
   }
   product job = {design, rows, x, z};
@@ -209,8 +213,7 @@ void ol_accumulator_end(const ol_accumulator *total) {
 
 double ol_design_squared_norm(const ol_design *design, int64_t row) {
   const ol_sparse *a = design->a->sparse;
-  const double *values =
-      a ? a->value + a->start[row] : ol_design_tile(design, &(ol_rows){row, 1}, 0);
+  const double *values = a ? a->value + a->start[row] : ol_design_row(design, row, 0);
   int64_t count = a ? a->start[row + 1] - a->start[row] : design->columns;
   return ol_dot(count, values, values) + design->intercept;
 }

@@ -2,6 +2,7 @@
  * weights for each column, and then one of intercepts if there are any. */
 #pragma once
 
+#include "kernels/vector_kernels.h"
 #include "problem/dataset.h"
 
 typedef struct {
@@ -47,7 +48,20 @@ ol_status ol_design_gram(const ol_design *design, const double *weights, int64_t
 /* Roughly the element operations in that. */
 double ol_design_gram_work(const ol_design *design);
 
-/* For gram.c: at most ol_design_tile_rows of the rows of a dense matrix as doubles, in place if
- * they can be, and otherwise in the room of `worker`. */
-const double *ol_design_tile(const ol_design *design, const ol_rows *rows, int worker);
-int64_t ol_design_tile_rows(const ol_design *design);
+/* Rows of a dense matrix as doubles, in the room of `worker`. */
+const double *ol_design_gather(const ol_design *design, const ol_rows *rows, int worker);
+
+/* One such row, in place if it can be. */
+static inline const double *ol_design_row(const ol_design *design, int64_t row, int worker) {
+  return design->a->dtype == OL_FLOAT64 ? ol_field_row(design->a, row)
+                                        : ol_design_gather(design, &(ol_rows){row, 1}, worker);
+}
+
+/* The score of a row that has just one. */
+static inline double ol_design_row_score(const ol_design *design, int64_t row, const double *x) {
+  const ol_sparse *a = design->a->sparse;
+  double score =
+      a ? ol_sparse_row_dot(a, row, x)
+        : ol_vector_kernels(OL_FLOAT64)->dot(design->columns, ol_design_row(design, row, 0), x);
+  return design->intercept ? score + x[design->columns] : score;
+}

@@ -46,11 +46,11 @@ static void add_dense_rows(const gram_job *job, int64_t first, int64_t count, in
       continue;
     double *to = scaled + (weight < 0 ? --back : front++) * job->stride;
     ol_vector_kernels(OL_FLOAT64)
-        ->scale(design->columns, root, ol_design_tile(design, &(ol_rows){k, 1}, worker), to);
+        ->scale(design->columns, root, ol_design_row(design, k, worker), to);
     if (design->intercept)
       to[design->columns] = root;
   }
-  const char *next = a->data + (size_t)(first + count) * a->row_bytes;
+  const char *next = ol_field_row(a, first + count);
   ol_gram_update update = {
       front, job->side,          job->stride, scaled,
       1,     job->grams[worker], next,        next + (size_t)following * a->row_bytes};

@@ -69,7 +69,7 @@ static ol_status show(ol_terms *terms, const ol_rows *rows, ol_error *err) {
       OL_TRY(gather_sparse(field->sparse, rows, &terms->sparse[i], err));
       *shown = &terms->sparse[i];
     } else if (in_place) {
-      *shown = field->data + (size_t)first * field->row_bytes;
+      *shown = ol_field_row(field, first);
     } else {
       OL_TRY(gather_dense(field, rows, &terms->gathered[i], err));
       *shown = terms->gathered[i];
@@ -96,7 +96,8 @@ static ol_status find_loss(ol_terms *terms, int64_t count, ol_error *err) {
   return OL_OK;
 }
 
-ol_status ol_terms_select(ol_terms *terms, const ol_rows *rows, ol_problem **loss, ol_error *err) {
+ol_status ol_terms_select_any(ol_terms *terms, const ol_rows *rows, ol_problem **loss,
+                              ol_error *err) {
   OL_TRY(ol_dataset_refresh(terms->data, err));
   OL_TRY(show(terms, rows, err));
   if (terms->kept[terms->latest].count != rows->count)

@@ -5,6 +5,12 @@
 #include "kernels/vector.h"
 #include "problem/finite_sum.h"
 
+/* Steps are compiled once more for a single row, where their loops would cost more than their work.
+ */
+#define INLINE static inline __attribute__((always_inline))
+/* For a callee, which might otherwise have changed the count. */
+#define COPY(rows) (&(ol_rows){(rows).first, (rows).count, (rows).list})
+
 static void start_linear(ol_estimator *self, ol_run *run) {
   int64_t width = self->model->design.width, size = self->sampler.batch * width;
   if (self->staleness != OL_FROM_PREVIOUS)
@@ -22,6 +28,7 @@ ol_status ol_estimator_start(ol_estimator *self, ol_run *run, ol_staleness stale
                              bool may_be_lazy, ol_error *err) {
   int64_t n = run->n;
   self->staleness = staleness;
+  self->row_share = 1 / (double)ol_epoch_size(run->problem);
   /* A twin may be given up at any step, and a table of slopes would then be of no use. */
   self->is_twin = staleness != OL_FROM_TABLE && ol_linear_twin(run->problem);
   self->model = self->is_twin ? ol_linear_twin(run->problem) : ol_as_linear_model(run->problem);
@@ -124,15 +131,15 @@ static ol_status move(ol_estimator *self, ol_run *run, const double *fresh, cons
 }
 
 /* A linear model's difference of gradients is A' weights. Its `stale` stays zero. */
-static ol_status move_by_rows(ol_estimator *self, ol_run *run, const ol_rows *rows, double lr,
-                              ol_error *err) {
+INLINE ol_status move_by_rows(ol_estimator *self, ol_run *run, ol_rows rows, int64_t width,
+                              double lr, ol_error *err) {
   const ol_design *design = &self->model->design;
-  if (rows->count > 1 || design->width > 1 || design->a->sparse) {
+  if (rows.count > 1 || width > 1 || design->a->sparse) {
     memset(self->fresh, 0, (size_t)run->n * sizeof *self->fresh);
-    ol_design_add(design, rows, self->weights, self->fresh);
+    ol_design_add(design, COPY(rows), self->weights, self->fresh);
     return move(self, run, self->fresh, self->stale, lr, err);
   }
-  const double *row = ol_design_tile(design, rows, 0);
+  const double *row = ol_design_row(design, ol_row_at(&rows, 0), 0);
   correct(self, run, 0, design->columns, *self->weights, row, self->stale, lr);
   if (design->intercept)
     correct(self, run, design->columns, 1, 1, self->weights, self->stale, lr);
@@ -190,84 +197,88 @@ static ol_status step_by_table(ol_estimator *self, ol_run *run, const ol_rows *r
   OL_TRY(move(self, run, fresh, stale, lr, err));
   for (int64_t k = 0; k < rows->count; k++) {
     double *entry = self->table + ol_row_at(rows, k) * n;
-    follow(self, n, 1 / (double)ol_epoch_size(run->problem), self->row_gradients + k * n, entry);
+    follow(self, n, self->row_share, self->row_gradients + k * n, entry);
     ol_copy(n, self->row_gradients + k * n, entry);
   }
   return OL_OK;
 }
 
-static inline ol_status take_slopes(ol_estimator *self, ol_problem *loss, const ol_rows *rows,
-                                    const double *x, double *slopes, ol_error *err) {
+INLINE ol_status take_slopes(ol_estimator *self, ol_problem *loss, ol_rows rows, int64_t width,
+                             const double *x, double *slopes, ol_error *err) {
   if (self->is_lazy)
-    ol_lazy_scores(&self->lazy, rows, self->scores);
+    ol_lazy_scores(&self->lazy, COPY(rows), self->scores);
+  else if (rows.count == 1 && width == 1)
+    *self->scores = ol_design_row_score(&self->model->design, ol_row_at(&rows, 0), x);
   else
-    ol_design_scores(&self->model->design, rows, x, self->scores);
+    ol_design_scores(&self->model->design, COPY(rows), x, self->scores);
   return loss->kind->gradient(loss, self->scores, NULL, slopes, err);
 }
 
 /* What each row adds to the estimate, and to the base. A row that a batch has twice changes the
  * table once. */
-static void weigh_rows(ol_estimator *self, const ol_rows *rows) {
-  int64_t width = self->model->design.width;
-  double share = 1 / (double)rows->count, table_share = 1 / (double)self->model->whole.rows.count;
-  for (int64_t k = 0, i = 0; k < rows->count; k++) {
+INLINE void weigh_rows(ol_estimator *self, ol_rows rows, int64_t width) {
+  double share = 1 / (double)rows.count;
+  for (int64_t k = 0, i = 0; k < rows.count; k++) {
     const double *stale =
-        self->table ? self->table + ol_row_at(rows, k) * width : self->stale_slopes + i;
+        self->table ? self->table + ol_row_at(&rows, k) * width : self->stale_slopes + i;
     for (int64_t c = 0; c < width; c++, i++) {
       self->weights[i] = share * (self->slopes[i] - stale[c]);
       if (self->staleness == OL_FROM_PREVIOUS)
         self->changes[i] = self->weights[i];
     }
   }
-  for (int64_t k = 0, i = 0; self->staleness == OL_FROM_TABLE && k < rows->count; k++) {
-    double *stale = self->table + ol_row_at(rows, k) * width;
+  for (int64_t k = 0, i = 0; self->staleness == OL_FROM_TABLE && k < rows.count; k++) {
+    double *stale = self->table + ol_row_at(&rows, k) * width;
     for (int64_t c = 0; c < width; c++, i++) {
-      self->changes[i] = table_share * (self->slopes[i] - stale[c]);
+      self->changes[i] = self->row_share * (self->slopes[i] - stale[c]);
       stale[c] = self->slopes[i];
     }
   }
 }
 
-static ol_status step_linear(ol_estimator *self, ol_run *run, const ol_rows *rows, double lr,
-                             ol_error *err) {
+INLINE ol_status step_linear(ol_estimator *self, ol_run *run, ol_rows rows, int64_t width,
+                             double lr, ol_error *err) {
   const ol_design *design = &self->model->design;
   ol_problem *loss;
   if (self->table)
-    __builtin_prefetch(self->table + ol_row_at(rows, 0) * design->width);
-  OL_TRY(ol_terms_select(&self->model->terms, rows, &loss, err));
+    __builtin_prefetch(self->table + ol_row_at(&rows, 0) * width);
+  OL_TRY(ol_terms_select(&self->model->terms, COPY(rows), &loss, err));
   if (self->staleness == OL_FROM_PREVIOUS)
-    OL_TRY(take_slopes(self, loss, rows, run->trial.x, self->stale_slopes, err));
+    OL_TRY(take_slopes(self, loss, rows, width, run->trial.x, self->stale_slopes, err));
   if (self->is_lazy)
     ol_lazy_settle(&self->lazy);
-  OL_TRY(take_slopes(self, loss, rows, run->here.x, self->slopes, err));
-  weigh_rows(self, rows);
+  OL_TRY(take_slopes(self, loss, rows, width, run->here.x, self->slopes, err));
+  weigh_rows(self, rows, width);
   if (self->is_lazy)
-    return move_lazily(self, run, rows, lr);
-  OL_TRY(move_by_rows(self, run, rows, lr, err));
+    return move_lazily(self, run, COPY(rows), lr);
+  OL_TRY(move_by_rows(self, run, rows, width, lr, err));
   if (self->staleness != OL_FROM_ANCHOR)
-    ol_design_add(design, rows, self->changes, self->base);
+    ol_design_add(design, COPY(rows), self->changes, self->base);
   return OL_OK;
 }
 
-static ol_status step_on_twin(ol_estimator *self, ol_run *run, const ol_rows *rows, double lr,
-                              ol_error *err) {
-  if (ol_linear_twin(run->problem)) {
-    ol_status status = step_linear(self, run, rows, lr, err);
-    if (ol_twin_answered(run->problem, status))
+INLINE ol_status step_on_rows(ol_estimator *self, ol_run *run, ol_rows rows, int64_t width,
+                              double lr, ol_error *err) {
+  if (self->model && (!self->is_twin || ol_linear_twin(run->problem))) {
+    ol_status status = step_linear(self, run, rows, width, lr, err);
+    if (!self->is_twin || ol_twin_answered(run->problem, status))
       return status;
   }
-  return step_by_difference(self, run, rows, lr, err);
+  return (self->staleness == OL_FROM_TABLE ? step_by_table
+                                           : step_by_difference)(self, run, COPY(rows), lr, err);
 }
 
 ol_status ol_estimator_step(ol_estimator *self, ol_run *run, double lr, ol_error *err) {
-  ol_rows rows = ol_sampler_next(&self->sampler, self->sampler.batch).rows;
-  bool by_table = self->staleness == OL_FROM_TABLE;
-  OL_TRY(self->is_twin ? step_on_twin(self, run, &rows, lr, err)
-         : self->model ? step_linear(self, run, &rows, lr, err)
-         : by_table    ? step_by_table(self, run, &rows, lr, err)
-                       : step_by_difference(self, run, &rows, lr, err));
-  ol_count_batch_gradient(run->problem, rows.count);
-  if (!by_table)
-    ol_count_batch_gradient(run->problem, rows.count);
+  int64_t count = 1, width = self->model ? self->model->design.width : 1;
+  if (self->sampler.batch == 1 && width == 1) {
+    OL_TRY(step_on_rows(self, run, (ol_rows){ol_sampler_next_row(&self->sampler), 1}, 1, lr, err));
+  } else {
+    ol_rows rows = ol_sampler_next(&self->sampler, self->sampler.batch).rows;
+    count = rows.count;
+    OL_TRY(step_on_rows(self, run, rows, width, lr, err));
+  }
+  ol_count_batch_gradient(run->problem, count);
+  if (self->staleness != OL_FROM_TABLE)
+    ol_count_batch_gradient(run->problem, count);
   return OL_OK;
 }

@@ -17,6 +17,7 @@ typedef struct {
   ol_staleness staleness;
   ol_sampler sampler;
   ol_linear_model *model; /* the problem or its twin; NULL if there is neither */
+  double row_share;       /* 1 / rows */
   bool is_twin;
   bool is_lazy;
   ol_lazy lazy;

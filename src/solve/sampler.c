@@ -2,7 +2,7 @@
 
 #include "solve/driver.h"
 
-enum { UNIFORM_DRAWS = 4096, ROWS_AHEAD = 4, LARGEST_PREFETCHED_BATCH = 32 };
+enum { UNIFORM_DRAWS = 4096, LARGEST_PREFETCHED_BATCH = 32 };
 
 /* A batch this large fails to be allocated, where a larger one could overflow a count. */
 static const int64_t BEYOND_MEMORY = (int64_t)1 << 40;
@@ -43,7 +43,7 @@ ol_batch ol_sampler_next(ol_sampler *sampler, int64_t size) {
     refill(sampler);
   const int64_t *rows = sampler->queue + sampler->position;
   int64_t left = sampler->length - sampler->position, count = ol_min(size, left);
-  int64_t ahead = ol_max(count, ROWS_AHEAD);
+  int64_t ahead = ol_max(count, OL_ROWS_AHEAD);
   sampler->position += count;
   if (sampler->order == OL_CYCLIC)
     return (ol_batch){{*rows, count}};
