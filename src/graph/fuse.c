@@ -1,8 +1,10 @@
-/* Writes a group of elementwise nodes as one sweep. What no one else reads stays in registers. */
+/* Writes a group of elementwise nodes as one sweep. What no one else reads stays in registers, and
+ * a sum or product takes in those below it as far as they fit the forms of kernels/two_terms.h. */
 #include "graph/planner.h"
+#include "kernels/two_terms.h"
 
-/* The first three registers are for strided operands. */
-enum { LOAD_REGISTERS = 3 };
+/* The first registers are for strided operands. */
+enum { LOAD_REGISTERS = 4 };
 
 typedef struct {
   ol_planner *p;
@@ -11,23 +13,15 @@ typedef struct {
   ol_id holder[OL_REGISTER_COUNT];
 } fusion;
 
-static bool may_pair(const ol_graph *g, ol_id id) {
-  return g->nodes[id].op <= OL_MUL && ol_dtype_of(g, id) != OL_INT64;
-}
+/* An ol_term by its nodes, which are OL_NONE where it has none. */
+typedef struct {
+  ol_term_form form;
+  ol_id s, a, b;
+  ol_id absorbed[2];
+} term;
 
-/* An addition or a product takes in one such input that only it reads, to save a pass. */
-static void find_pair(const fusion *f, ol_id id) {
-  const ol_graph *g = f->p->g;
-  for (int i = 0; may_pair(g, id) && i < 2; i++) {
-    ol_id input = g->nodes[id].in[i];
-    ol_node_plan *inner = &f->p->nodes[input];
-    if (may_pair(g, input) && inner->group == f->group && inner->uses == 1 && !inner->escapes &&
-        !inner->link) {
-      inner->absorbed = true;
-      f->p->nodes[id].link = (int8_t)(i + 1);
-      return;
-    }
-  }
+static bool is_arithmetic(const ol_graph *g, ol_id id) {
+  return g->nodes[id].op <= OL_MUL && ol_dtype_of(g, id) != OL_INT64;
 }
 
 /* Whether it is one element, or a view that repeats one. */
@@ -37,6 +31,58 @@ static bool is_uniform(const ol_graph *g, ol_id id) {
     if (pattern->dense || (pattern->window.stride[i] != 0 && pattern->window.shape.dim[i] != 1))
       return false;
   return true;
+}
+
+/* `id` as a term that absorbs at most that one node. */
+static term shallow_term(const fusion *f, ol_id id) {
+  const ol_graph *g = f->p->g;
+  const ol_node_plan *own = &f->p->nodes[id];
+  if (is_uniform(g, id))
+    return (term){OL_TERM_NUMBER, .s = id};
+  if (is_arithmetic(g, id) && own->group == f->group && own->uses == 1 && !own->escapes &&
+      !own->placed) {
+    static const ol_term_form forms[] = {
+        [OL_ADD] = OL_TERM_SUM, [OL_SUB] = OL_TERM_DIFFERENCE, [OL_MUL] = OL_TERM_PRODUCT};
+    const ol_node *node = &g->nodes[id];
+    bool first = is_uniform(g, node->in[0]), second = is_uniform(g, node->in[1]);
+    if (!first && !second)
+      return (term){forms[node->op], .a = node->in[0], .b = node->in[1], .absorbed = {id}};
+    if (first != second && node->op == OL_MUL)
+      return (term){OL_TERM_MULTIPLE, node->in[second], node->in[first], .absorbed = {id}};
+  }
+  return (term){OL_TERM_ARRAY, .a = id};
+}
+
+static term term_of(const fusion *f, ol_id id) {
+  term outer = shallow_term(f, id);
+  if (outer.form == OL_TERM_MULTIPLE) {
+    term inner = shallow_term(f, outer.a);
+    if (inner.form == OL_TERM_PRODUCT)
+      return (term){OL_TERM_SCALED, outer.s, inner.a, inner.b, {id, outer.a}};
+  }
+  for (int i = 0; outer.form == OL_TERM_PRODUCT && i < 2; i++) {
+    term inner = shallow_term(f, i ? outer.b : outer.a);
+    if (inner.form == OL_TERM_MULTIPLE)
+      return (term){
+          OL_TERM_WEIGHTED, inner.s, inner.a, i ? outer.a : outer.b, {id, inner.absorbed[0]}};
+  }
+  return outer;
+}
+
+/* From the last node back, so that each takes in all that it can. */
+static void absorb_terms(const fusion *f, const ol_group *group) {
+  ol_planner *p = f->p;
+  int32_t count = 0;
+  for (ol_id id = group->first; id; id = p->nodes[id].next)
+    p->members[count++] = id;
+  while (count > 0) {
+    ol_id id = p->members[--count];
+    for (int i = 0; is_arithmetic(p->g, id) && !p->nodes[id].absorbed && i < 2; i++) {
+      term taken = term_of(f, p->g->nodes[id].in[i]);
+      for (int k = 0; k < 2 && taken.absorbed[k]; k++)
+        p->nodes[taken.absorbed[k]].absorbed = true;
+    }
+  }
 }
 
 static ol_place read_operand(fusion *f, ol_id id, int position) {
@@ -53,6 +99,23 @@ static ol_place read_operand(fusion *f, ol_id id, int position) {
   return window ? ol_sweep_read(f->sweep, &operand, position, window) : operand.place;
 }
 
+/* Finds the operands of one instruction, and gives a bit for each that is uniform. */
+static unsigned read_operands(fusion *f, const ol_id *ids, int count, ol_place *in) {
+  const ol_graph *g = f->p->g;
+  unsigned uniform = 0;
+  for (int i = 0; i < count; i++) {
+    if (!ids[i])
+      continue;
+    bool loaded = i > 0 && ids[i] == ids[i - 1] && !ol_pattern_of(g, ids[i])->dense;
+    bool same_for_all = is_uniform(g, ids[i]);
+    in[i] = same_for_all ? ol_locate(&f->p->locator, ids[i])
+            : loaded     ? in[i - 1]
+                         : read_operand(f, ids[i], i);
+    uniform |= (unsigned)same_for_all << i;
+  }
+  return uniform;
+}
+
 static ol_place place_output(fusion *f, ol_id id) {
   ol_node_plan *own = &f->p->nodes[id];
   for (int i = LOAD_REGISTERS; !own->escapes && i < OL_REGISTER_COUNT; i++)
@@ -64,50 +127,61 @@ static ol_place place_output(fusion *f, ol_id id) {
   return ol_sweep_stream(f->sweep, ol_place_node(f->p, id));
 }
 
-static void emit_map(fusion *f, ol_id id) {
-  const ol_graph *g = f->p->g;
-  ol_node node = g->nodes[id];
-  ol_map_kernel *kernel = NULL;
-  int link = f->p->nodes[id].link;
-  if (link) {
-    const ol_node *inner = &g->nodes[node.in[link - 1]];
-    int outer = node.op == OL_SUB && link == 2 ? OL_SUB_FROM : node.op;
-    kernel = ol_map_kernels(node.dtype)->pair[inner->op][outer];
-    node = (ol_node){node.op, .arity = 3, .in = {inner->in[0], inner->in[1], node.in[2 - link]}};
+static void emit_terms(fusion *f, ol_id id) {
+  const ol_node *node = &f->p->g->nodes[id];
+  term left = term_of(f, node->in[0]), right = term_of(f, node->in[1]);
+  bool swapped = left.form < right.form;
+  term x = swapped ? right : left, y = swapped ? left : right;
+  ol_join join = node->op == OL_ADD   ? OL_JOIN_ADD
+                 : node->op == OL_MUL ? OL_JOIN_MUL
+                 : swapped            ? OL_JOIN_FROM
+                                      : OL_JOIN_SUB;
+  ol_place in[6] = {{0}};
+  read_operands(f, (ol_id[]){x.a, x.b, y.a, y.b, x.s, y.s}, OL_COUNT(in), in);
+  ol_sweep_terms(f->sweep, ol_two_terms_kernels(node->dtype)->routines[x.form][y.form][join],
+                 place_output(f, id), in);
+}
+
+static void emit_node(fusion *f, ol_id id) {
+  const ol_node *node = &f->p->g->nodes[id];
+  if (node->op == OL_SUM) {
+    ol_sweep_sum(f->sweep, ol_place_node(f->p, id), read_operand(f, node->in[0], 0));
+  } else if (is_arithmetic(f->p->g, id)) {
+    emit_terms(f, id);
+  } else {
+    ol_place in[3] = {{0}};
+    unsigned uniform = read_operands(f, node->in, node->arity, in);
+    ol_sweep_map(f->sweep, node->op, place_output(f, id), in, uniform);
   }
-  ol_place in[3] = {{0}};
-  unsigned uniform = 0;
-  for (int i = 0; i < node.arity; i++) {
-    bool loaded = i > 0 && node.in[i] == node.in[i - 1] && !ol_pattern_of(g, node.in[i])->dense;
-    bool same_for_all = is_uniform(g, node.in[i]);
-    in[i] = same_for_all ? ol_locate(&f->p->locator, node.in[i])
-            : loaded     ? in[i - 1]
-                         : read_operand(f, node.in[i], i);
-    uniform |= (unsigned)same_for_all << i;
+}
+
+static void add_tasks(ol_planner *p, const ol_sweep *sweep) {
+  if (!ol_sweep_is_short(sweep)) {
+    ol_add_task(p, (ol_plan_task){OL_RUN_SWEEP, .detail = sweep});
+    return;
   }
-  ol_sweep_map(f->sweep, node.op, kernel, place_output(f, id), in, uniform);
+  ol_plan *plan = p->plan;
+  plan->register_bytes =
+      ol_max(plan->register_bytes, ol_sweep_register(sweep, OL_REGISTER_COUNT).offset);
+  for (const ol_instruction *next = sweep->code; next < sweep->code + sweep->count; next++)
+    ol_add_task(p, (ol_plan_task){OL_RUN_ROUTINE, (int32_t)sweep->size, next, next->routine});
 }
 
 void ol_emit_sweep(ol_planner *p, const ol_group *group) {
   const ol_graph *g = p->g;
   fusion f = {.p = p, .group = p->nodes[group->first].group};
-  int64_t room = 0;
-  for (ol_id id = group->first; id; id = p->nodes[id].next) {
-    find_pair(&f, id);
-    room++;
+  int64_t room = group->count;
+  for (ol_id id = group->first; id; id = p->nodes[id].next)
     for (int i = 0; i < g->nodes[id].arity; i++)
       room += !ol_pattern_of(g, g->nodes[id].in[i])->dense;
-  }
   f.sweep = ol_pool_take(&p->plan->pool, 1, sizeof *f.sweep);
   ol_instruction *code = ol_pool_take_raw(&p->plan->pool, room, sizeof *code);
   if (!f.sweep || !code)
     return;
   *f.sweep = (ol_sweep){.dtype = (ol_dtype)group->key[1], .size = group->key[0], .code = code};
-  for (ol_id id = group->first; id; id = p->nodes[id].next) {
-    if (g->nodes[id].op == OL_SUM)
-      ol_sweep_sum(f.sweep, ol_place_node(p, id), read_operand(&f, g->nodes[id].in[0], 0));
-    else if (!p->nodes[id].absorbed)
-      emit_map(&f, id);
-  }
-  ol_add_task(p, (ol_plan_task){.kind = OL_RUN_SWEEP, .detail = f.sweep});
+  absorb_terms(&f, group);
+  for (ol_id id = group->first; id; id = p->nodes[id].next)
+    if (!p->nodes[id].absorbed)
+      emit_node(&f, id);
+  add_tasks(p, f.sweep);
 }

@@ -4,6 +4,7 @@
 
 #include "core/copy.h"
 #include "graph/graph.h"
+#include "kernels/place.h"
 #include "linalg/dense.h"
 
 /* The positions of a graph's inputs: the point, two directions, then data. */
@@ -22,19 +23,13 @@ enum {
 };
 
 typedef struct {
-  int32_t slot;
-  int32_t scale;  /* in a sweep, the bytes that it moves on for each element; else 0 */
-  int64_t offset; /* in bytes */
-} ol_place;
-
-typedef struct {
   uintptr_t *base; /* one for each slot */
   ol_scratch lapack;
   void *room; /* for a step's own use, through ol_reserve */
 } ol_frame;
 
 static inline void *ol_address(const ol_frame *frame, ol_place place) {
-  return (void *)(frame->base[place.slot] + (uintptr_t)place.offset); /* NOLINT(*int-to-ptr) */
+  return ol_resolve(frame->base, place);
 }
 
 typedef struct {
@@ -82,6 +77,8 @@ typedef struct {
     int operands;
     ol_id (*build)(ol_graph *g, int op, const ol_id *in);
   } function;
+  /* May be NULL, or give NULL. A routine and its code that a plan can call in place of `run`. */
+  ol_routine *(*as_routine)(const ol_op_step *step, const void **code);
 } ol_op;
 
 #define OL_OP(id, row) extern const ol_op row;

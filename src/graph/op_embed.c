@@ -2,6 +2,7 @@
 #include "core/threads.h"
 #include "graph/build.h"
 #include "graph/sweep.h"
+#include "kernels/shifted_sum.h"
 
 #include <inttypes.h>
 
@@ -84,8 +85,6 @@ static ol_id pull(ol_graph *g, ol_id id, int i, ol_id cotangent) {
   return ol_view(g, cotangent, &window);
 }
 
-enum { FEW_RUNS = 4 };
-
 /* Pieces by the shape of their target. They are added in this order of kinds. */
 typedef struct {
   ol_place from;
@@ -107,7 +106,8 @@ typedef struct {
     int64_t offset;
   } * scalars;
   bool needs_zeros;
-  bool few_runs; /* it is a short sum of a few dense runs, and nothing else */
+  ol_routine *add_few; /* NULL unless it is a short sum of a few dense runs */
+  ol_shifted_runs few;
 } layout;
 
 static const ol_window *unless_dense(const ol_pattern *pattern, ol_pool *pool) {
@@ -117,6 +117,19 @@ static const ol_window *unless_dense(const ol_pattern *pattern, ol_pool *pool) {
     ol_window_simplify(window);
   }
   return window;
+}
+
+static void list_few_runs(layout *all, ol_dtype dtype, ol_place out) {
+  if (all->run_count > OL_MOST_SHIFTED)
+    return;
+  for (int i = 0; i < all->run_count; i++) {
+    const run_part *p = &all->runs[i];
+    if (p->source)
+      return;
+    all->few.runs[i] = (ol_shifted_run){p->from, (int32_t)p->offset, (int32_t)p->size};
+  }
+  all->few.out = out;
+  all->add_few = ol_shifted_sum_kernels(dtype)->add[all->run_count];
 }
 
 static const void *prepare(ol_locator *locator, ol_id id, ol_pool *pool) {
@@ -156,10 +169,8 @@ static const void *prepare(ol_locator *locator, ol_id id, ol_pool *pool) {
     }
   }
   all->needs_zeros = !ol_is_tiling(g, id);
-  all->few_runs = !node->attribute && all->run_count == node->arity && node->arity > 0 &&
-                  node->arity <= FEW_RUNS && ol_size_of(g, id) <= OL_TILE;
-  for (int64_t i = 0; i < all->run_count; i++)
-    all->few_runs &= !all->runs[i].source;
+  if (!node->attribute && all->run_count == node->arity && ol_size_of(g, id) <= OL_TILE)
+    list_few_runs(all, node->dtype, out);
   return all;
 }
 
@@ -274,19 +285,21 @@ static __attribute__((noinline)) void place_all(const ol_op_step *step, ol_frame
 static ol_status run(const ol_op_step *step, ol_frame *frame, ol_error *err) {
   (void)err;
   const layout *all = step->detail;
-  if (!all->few_runs) {
+  if (all->add_few)
+    all->add_few(&all->few, frame->base, step->out.pattern.size);
+  else
     place_all(step, frame);
-    return OL_OK;
-  }
-  ol_placed_run runs[FEW_RUNS];
-  for (int i = 0; i < all->run_count; i++)
-    runs[i] = (ol_placed_run){ol_address(frame, all->runs[i].from), all->runs[i].offset,
-                              all->runs[i].size};
-  ol_map_kernels(step->out.dtype)
-      ->add_runs(step->out.pattern.size, ol_address(frame, step->out.place), runs,
-                 (int)all->run_count);
   return OL_OK;
 }
 
-const ol_op ol_op_embed = {
-    .name = "a tensor of parts", .prepare = prepare, .run = run, .pull = pull};
+static ol_routine *as_routine(const ol_op_step *step, const void **code) {
+  const layout *all = step->detail;
+  *code = &all->few;
+  return all->add_few;
+}
+
+const ol_op ol_op_embed = {.as_routine = as_routine,
+                           .name = "a tensor of parts",
+                           .prepare = prepare,
+                           .run = run,
+                           .pull = pull};

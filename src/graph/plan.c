@@ -31,19 +31,29 @@ void ol_plan_bind(ol_plan *plan, const ol_graph *recorded) {
     plan->lanes->base[b->target] = (uintptr_t)recorded->notes[b->node].value.address;
 }
 
+static __attribute__((noinline)) ol_status run_task(const ol_plan *plan, const ol_plan_task *task,
+                                                    ol_frame *lane, ol_error *err) {
+  const ol_op_step *step = task->detail;
+  if (task->kind == OL_RUN_SWEEP)
+    return ol_sweep_run(task->detail, lane, err);
+  if (task->kind == OL_RUN_STEP)
+    return ol_op_row(step->op)->run(step, lane, err);
+  if (task->kind == OL_RUN_PAIR)
+    ol_run_pair(step, lane);
+  else
+    ol_run_scalars(plan->scalar_code + task->first, task->count, plan->indices, lane);
+  return OL_OK;
+}
+
 ol_status ol_plan_run(const ol_plan *plan, ol_stage_of_node stage, ol_frame *lane, ol_error *err) {
-  for (int32_t i = plan->stage_start[stage]; i < plan->stage_start[stage + 1]; i++) {
-    const ol_plan_task *task = &plan->tasks[i];
-    const ol_op_step *step = task->detail;
-    if (task->kind == OL_RUN_SWEEP)
-      OL_TRY(ol_sweep_run(task->detail, lane, err));
-    else if (task->kind == OL_RUN_STEP)
-      OL_TRY(ol_op_row(step->op)->run(step, lane, err));
-    else if (task->kind == OL_RUN_PAIR)
-      ol_run_pair(step, lane);
+  if (!plan->tasks)
+    return OL_OK;
+  const ol_plan_task *end = plan->tasks + plan->stage_start[stage + 1];
+  for (const ol_plan_task *task = plan->tasks + plan->stage_start[stage]; task != end; task++)
+    if (task->kind == OL_RUN_ROUTINE)
+      task->routine(task->detail, lane->base, task->count);
     else
-      ol_run_scalars(plan->scalar_code + task->first, task->count, plan->indices, lane);
-  }
+      OL_TRY(run_task(plan, task, lane, err));
   return OL_OK;
 }
 
@@ -60,17 +70,18 @@ ol_status ol_plan_fork(ol_plan *plan, int count, ol_error *err) {
   while (plan->lane_count < count) {
     uintptr_t *base = ol_pool_take(&plan->pool, (int64_t)slots, sizeof *base);
     void *cells = ol_pool_take(&plan->pool, plan->cell_count, sizeof(ol_cell));
-    void *work = ol_pool_take_raw(&plan->pool, plan->work_bytes, 1);
+    char *work = ol_pool_take_raw(&plan->pool, plan->work_bytes + plan->register_bytes, 1);
     if (!base || !cells || !work)
       return ol_pool_check(&plan->pool, err);
     base[OL_SLOT_CELLS] = (uintptr_t)cells;
     base[OL_SLOT_WORK] = (uintptr_t)work;
+    base[OL_SLOT_REGISTERS] = (uintptr_t)(work + plan->work_bytes);
     plan->lanes[plan->lane_count++] = (ol_frame){.base = base};
   }
   for (ol_frame *lane = plan->lanes + 1; lane < plan->lanes + count; lane++) {
     memcpy(cells_of(lane), cells_of(plan->lanes), (size_t)plan->cell_count * sizeof(ol_cell));
     for (size_t slot = 0; slot < slots; slot++)
-      if (slot != OL_SLOT_CELLS && slot != OL_SLOT_WORK)
+      if (slot != OL_SLOT_CELLS && slot != OL_SLOT_WORK && slot != OL_SLOT_REGISTERS)
         lane->base[slot] = plan->lanes->base[slot];
   }
   return OL_OK;

@@ -6,9 +6,11 @@
 #include "graph/sweep.h"
 
 typedef struct {
-  enum { OL_RUN_SWEEP, OL_RUN_STEP, OL_RUN_PAIR, OL_RUN_SCALARS } kind;
-  int32_t first, count; /* in `scalar_code` */
-  const void *detail;   /* an ol_sweep, an ol_op_step, or two of those */
+  enum { OL_RUN_ROUTINE, OL_RUN_SWEEP, OL_RUN_STEP, OL_RUN_PAIR, OL_RUN_SCALARS } kind;
+  int32_t count;      /* a routine's elements, or scalar instructions */
+  const void *detail; /* a routine's code, an ol_sweep, an ol_op_step, or two of those */
+  ol_routine *routine;
+  int32_t first; /* in `scalar_code` */
 } ol_plan_task;
 
 /* A leaf whose value comes from the recording. */
@@ -27,7 +29,7 @@ typedef struct {
   ol_binding *numbers, *captures;
   ol_place *guards, value;
   int32_t number_count, capture_count, guard_count;
-  int64_t cell_count, work_bytes;
+  int64_t cell_count, work_bytes, register_bytes;
 
   /* Lane 0 runs every stage. The others copy its state, to run the last stage side by side. */
   ol_frame *lanes;

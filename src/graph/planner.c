@@ -65,12 +65,23 @@ void ol_add_task(ol_planner *p, ol_plan_task task) {
     p->plan->tasks[p->task_count++] = task;
 }
 
-/* One step, or the two of a pair. */
-static void emit_steps(ol_planner *p, const ol_id *ids, int count) {
+/* NULL on failure. */
+static const ol_op_step *make_steps(ol_planner *p, const ol_id *ids, int count) {
   ol_op_step *steps = ol_pool_take_raw(&p->plan->pool, count, sizeof *steps);
   for (int i = 0; steps && i < count; i++)
     ol_make_step(&p->locator, ids[i], &p->plan->pool, &steps[i]);
-  ol_add_task(p, (ol_plan_task){.kind = count == 2 ? OL_RUN_PAIR : OL_RUN_STEP, .detail = steps});
+  return p->plan->pool.refused ? NULL : steps;
+}
+
+static void emit_step(ol_planner *p, ol_id id) {
+  const ol_op_step *step = make_steps(p, &id, 1);
+  const ol_op *row = ol_op_row(p->g->nodes[id].op);
+  const void *code;
+  ol_routine *routine = step && row->as_routine ? row->as_routine(step, &code) : NULL;
+  if (routine)
+    ol_add_task(p, (ol_plan_task){OL_RUN_ROUTINE, (int32_t)ol_size_of(p->g, id), code, routine});
+  else
+    ol_add_task(p, (ol_plan_task){OL_RUN_STEP, .detail = step});
 }
 
 /* Products wait in `members` for one on the other side. */
@@ -79,11 +90,12 @@ static void emit_sides(ol_planner *p, const ol_group *group) {
   int32_t waiting = 0;
   for (ol_id id = group->first; id; id = p->nodes[id].next)
     if (waiting && ol_side_of(p->g, id, matrix) != ol_side_of(p->g, p->members[0], matrix))
-      emit_steps(p, (ol_id[]){p->members[--waiting], id}, 2);
+      ol_add_task(p, (ol_plan_task){OL_RUN_PAIR, .detail = make_steps(
+                                                     p, (ol_id[]){p->members[--waiting], id}, 2)});
     else
       p->members[waiting++] = id;
   while (waiting)
-    emit_steps(p, &p->members[--waiting], 1);
+    emit_step(p, p->members[--waiting]);
 }
 
 static void emit_group(ol_planner *p, const ol_group *group) {
@@ -92,7 +104,7 @@ static void emit_group(ol_planner *p, const ol_group *group) {
   } else if (group->kind == OL_GROUP_SIDES) {
     emit_sides(p, group);
   } else if (group->kind == OL_GROUP_STEP) {
-    emit_steps(p, &group->first, 1);
+    emit_step(p, group->first);
   } else {
     ol_emit_scalars(p, group);
   }

@@ -28,8 +28,8 @@ typedef struct {
   bool live, placed;
   bool escapes;  /* something outside its sweep reads it, so it must be in memory */
   bool kept;     /* a later stage reads it */
-  bool absorbed; /* its one user computes it, in a chain or in a pair */
-  int8_t link;   /* 1 + the input that it absorbs, or 0 */
+  bool absorbed; /* its one user computes it, in a chain or as a term */
+  int8_t link;   /* in a chain, 1 + the input that it absorbs; or 0 */
   int32_t uses, terms, group, last_group;
   ol_id next, next_dying;
   ol_place place;

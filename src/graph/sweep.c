@@ -1,5 +1,6 @@
 #include "graph/sweep.h"
 
+#include "core/copy.h"
 #include "core/threads.h"
 #include "kernels/reduce.h"
 
@@ -16,6 +17,41 @@ ol_place ol_sweep_stream(const ol_sweep *sweep, ol_place place) {
   return place;
 }
 
+static void run_map(const void *code, const uintptr_t *base, int64_t count) {
+  const ol_instruction *self = code;
+  const ol_place *in = self->operands.in;
+  self->kernel(count, ol_resolve(base, self->operands.out), ol_resolve(base, in[0]),
+               ol_resolve(base, in[1]), ol_resolve(base, in[2]), self->operands.flags);
+}
+
+static void run_load(const void *code, const uintptr_t *base, int64_t count) {
+  const ol_instruction *self = code;
+  ol_window_read(self->window, ol_dtype_size(self->dtype), ol_resolve(base, self->operands.in[0]),
+                 self->start, count, ol_resolve(base, self->operands.out));
+}
+
+static void run_sum(const void *code, const uintptr_t *base, int64_t count) {
+  const ol_instruction *self = code;
+  ol_reduce_kernels(self->dtype)
+      ->total(count, ol_resolve(base, self->operands.in[0]), ol_resolve(base, self->operands.out));
+}
+
+static inline ol_instruction *append(ol_sweep *sweep, ol_routine *routine, int cost, ol_place out,
+                                     const ol_place *in, int arity) {
+  ol_instruction *next = &sweep->code[sweep->count++];
+  bool spare =
+      out.slot == OL_SLOT_REGISTERS || out.slot == OL_SLOT_WORK || out.slot == OL_SLOT_KEPT;
+  next->operands.out = out;
+  memcpy(next->operands.in, in, (size_t)arity * sizeof *in);
+  next->operands.flags = spare ? OL_ROOM_TO_SPARE : 0;
+  next->routine = routine;
+  next->arity = arity;
+  next->dtype = sweep->dtype;
+  next->start = 0;
+  sweep->cost += cost;
+  return next;
+}
+
 ol_place ol_sweep_read(ol_sweep *sweep, const ol_operand *operand, int spare, ol_window *window) {
   if (operand->pattern.window.shape.rank == 0 || operand->place.slot == OL_SLOT_REGISTERS)
     return operand->place;
@@ -24,70 +60,62 @@ ol_place ol_sweep_read(ol_sweep *sweep, const ol_operand *operand, int spare, ol
   *window = operand->pattern.window;
   ol_window_simplify(window);
   ol_place tile = ol_sweep_register(sweep, spare);
-  sweep->code[sweep->count++] =
-      (ol_instruction){.kind = OL_DO_LOAD, .window = window, .out = tile, .in = {operand->place}};
-  sweep->cost += 2;
+  append(sweep, run_load, 2, tile, &operand->place, 1)->window = window;
   return tile;
 }
 
-void ol_sweep_map(ol_sweep *sweep, int op, ol_map_kernel *kernel, ol_place out,
-                  const ol_place in[3], unsigned uniform) {
+void ol_sweep_map(ol_sweep *sweep, int op, ol_place out, const ol_place in[3], unsigned uniform) {
   enum { COST_EXACT = 1, COST_REAL = 3, COST_LIBM = 8 };
   static const int8_t costs[] = {
 #define OL_MAP(id, name, operands, kind, value) COST_##kind,
 #include "kernels/elementwise.def"
   };
-  if (out.slot == OL_SLOT_REGISTERS || out.slot == OL_SLOT_WORK || out.slot == OL_SLOT_KEPT)
-    uniform |= OL_ROOM_TO_SPARE;
-  sweep->code[sweep->count++] =
-      (ol_instruction){.kind = OL_DO_MAP,
-                       .uniform = uniform,
-                       .kernel = kernel ? kernel : ol_map_kernels(sweep->dtype)->map[op],
-                       .out = out,
-                       .in = {in[0], in[1], in[2]}};
-  sweep->cost += costs[op];
+  ol_instruction *map = append(sweep, run_map, costs[op], out, in, 3);
+  map->kernel = ol_map_kernels(sweep->dtype)->map[op];
+  map->operands.flags |= uniform;
+}
+
+void ol_sweep_terms(ol_sweep *sweep, ol_routine *routine, ol_place out, const ol_place in[6]) {
+  append(sweep, routine, 2, out, in, 6);
 }
 
 void ol_sweep_sum(ol_sweep *sweep, ol_place out, ol_place in) {
-  sweep->code[sweep->count++] = (ol_instruction){.kind = OL_DO_SUM, .out = out, .in = {in}};
+  append(sweep, run_sum, 1, out, &in, 1);
   sweep->sum_count++;
-  sweep->cost++;
 }
 
 typedef struct {
   const ol_sweep *sweep;
   const uintptr_t *base;
   int64_t tiles;
-  char *partial_sums; /* a row of `tiles` for each sum; NULL if one tile gives the whole */
+  char *partial_sums; /* a row of `tiles` for each sum */
 } job;
 
-/* With NULL for `registers`, the base table has them, and `start` is 0. */
-static inline void *resolve(const uintptr_t *base, const char *registers, const ol_place *place,
-                            int64_t start) {
-  uintptr_t origin =
-      registers && place->slot == OL_SLOT_REGISTERS ? (uintptr_t)registers : base[place->slot];
-  return (void *)(origin + (uintptr_t)(place->offset + start * place->scale)); /* NOLINT */
+static ol_place absolute(uintptr_t address) {
+  return (ol_place){OL_SLOT_ABSOLUTE, 0, (int64_t)address};
 }
 
-static inline __attribute__((always_inline)) void run_tile(const job *work, char *registers,
-                                                           int64_t tile) {
+static ol_place in_tile(const job *work, const char *registers, ol_place place, int64_t start) {
+  uintptr_t origin =
+      place.slot == OL_SLOT_REGISTERS ? (uintptr_t)registers : work->base[place.slot];
+  return absolute(origin + (uintptr_t)(place.offset + start * place.scale));
+}
+
+/* Each routine gets a copy of its instruction, with the addresses of this tile. */
+static void run_tile(const job *work, const char *registers, int64_t tile) {
   const ol_sweep *sweep = work->sweep;
-  const uintptr_t *base = work->base;
   int64_t start = tile * OL_TILE, count = ol_min(OL_TILE, sweep->size - start), sums = 0;
   for (const ol_instruction *next = sweep->code, *end = next + sweep->count; next < end; next++) {
-    void *out = resolve(base, registers, &next->out, start);
-    const void *first = resolve(base, registers, &next->in[0], start);
-    if (next->kind == OL_DO_MAP) {
-      next->kernel(count, out, first, resolve(base, registers, &next->in[1], start),
-                   resolve(base, registers, &next->in[2], start), next->uniform);
-    } else if (next->kind == OL_DO_LOAD) {
-      ol_window_read(next->window, ol_dtype_size(sweep->dtype), first, start, count, out);
-    } else {
-      if (work->partial_sums)
-        out = work->partial_sums +
-              (sums++ * work->tiles + tile) * (int64_t)ol_dtype_size(sweep->dtype);
-      ol_reduce_kernels(sweep->dtype)->total(count, first, out);
-    }
+    ol_instruction moved = *next;
+    moved.start = start;
+    moved.operands.out =
+        next->routine == run_sum
+            ? absolute((uintptr_t)work->partial_sums +
+                       (size_t)(sums++ * work->tiles + tile) * ol_dtype_size(sweep->dtype))
+            : in_tile(work, registers, next->operands.out, start);
+    for (int i = 0; i < next->arity; i++)
+      moved.operands.in[i] = in_tile(work, registers, next->operands.in[i], start);
+    next->routine(&moved, work->base, count);
   }
 }
 
@@ -100,13 +128,6 @@ static void run_tiles(void *work, int64_t first, int64_t last, int worker) {
 
 ol_status ol_sweep_run(const ol_sweep *sweep, ol_frame *frame, ol_error *err) {
   job work = {sweep, frame->base, ol_ceil_div(sweep->size, OL_TILE), NULL};
-  if (work.tiles == 1) {
-    _Alignas(OL_ALIGNMENT) char registers[OL_REGISTER_COUNT * REGISTER_BYTES];
-    frame->base[OL_SLOT_REGISTERS] = (uintptr_t)registers;
-    run_tile(&work, NULL, 0);
-    frame->base[OL_SLOT_REGISTERS] = 0;
-    return OL_OK;
-  }
   size_t item_size = ol_dtype_size(sweep->dtype);
   if (sweep->sum_count) {
     OL_TRY(ol_reserve(&frame->room, sweep->sum_count * work.tiles, item_size, err));
@@ -115,10 +136,10 @@ ol_status ol_sweep_run(const ol_sweep *sweep, ol_frame *frame, ol_error *err) {
   int64_t grain = ol_ceil_div(COST_PER_WORKER, OL_TILE * sweep->cost);
   ol_parallel(ol_workers_for(work.tiles, grain), work.tiles, run_tiles, &work);
   for (int i = 0, sums = 0; sums < sweep->sum_count; i++)
-    if (sweep->code[i].kind == OL_DO_SUM)
+    if (sweep->code[i].routine == run_sum)
       ol_reduce_kernels(sweep->dtype)
           ->total(work.tiles, (char *)frame->room + sums++ * work.tiles * (int64_t)item_size,
-                  ol_address(frame, sweep->code[i].out));
+                  ol_address(frame, sweep->code[i].operands.out));
   return OL_OK;
 }
 
@@ -137,6 +158,13 @@ ol_status ol_sweep_alone(const ol_op_step *step, ol_frame *frame, ol_error *err)
   if (step->op == OL_SUM)
     ol_sweep_sum(&sweep, step->out.place, in[0]);
   else
-    ol_sweep_map(&sweep, step->op, NULL, ol_sweep_stream(&sweep, step->out.place), in, uniform);
-  return ol_sweep_run(&sweep, frame, err);
+    ol_sweep_map(&sweep, step->op, ol_sweep_stream(&sweep, step->out.place), in, uniform);
+  if (!ol_sweep_is_short(&sweep))
+    return ol_sweep_run(&sweep, frame, err);
+  _Alignas(OL_ALIGNMENT) char registers[3 * REGISTER_BYTES];
+  frame->base[OL_SLOT_REGISTERS] = (uintptr_t)registers;
+  for (const ol_instruction *next = code; next < code + sweep.count; next++)
+    next->routine(next, frame->base, sweep.size);
+  frame->base[OL_SLOT_REGISTERS] = 0;
+  return OL_OK;
 }

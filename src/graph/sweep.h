@@ -6,14 +6,17 @@
 
 enum { OL_TILE = 1024, OL_REGISTER_COUNT = 16 };
 
+/* It is its own routine's code. */
 typedef struct {
-  enum { OL_DO_MAP, OL_DO_LOAD, OL_DO_SUM } kind;
-  unsigned uniform;
+  ol_operands operands;
+  ol_routine *routine;
+  int arity;
+  ol_dtype dtype;
   union {
-    ol_map_kernel *kernel;   /* OL_DO_MAP */
-    const ol_window *window; /* OL_DO_LOAD: simplified, over in[0] */
+    ol_map_kernel *kernel;
+    const ol_window *window; /* of a load: simplified, over in[0] */
   };
-  ol_place out, in[3];
+  int64_t start; /* of the tile that a load reads */
 } ol_instruction;
 
 typedef struct {
@@ -31,11 +34,17 @@ ol_place ol_sweep_stream(const ol_sweep *sweep, ol_place place);
 /* Makes an operand readable, and gives the place to read. A strided one is loaded into register
  * `spare` by a new instruction, which keeps `window`. */
 ol_place ol_sweep_read(ol_sweep *sweep, const ol_operand *operand, int spare, ol_window *window);
-/* The kernel is that of `op` unless one is given. Bit i of `uniform` is set if in[i] is a scalar.
- */
-void ol_sweep_map(ol_sweep *sweep, int op, ol_map_kernel *kernel, ol_place out,
-                  const ol_place in[3], unsigned uniform);
+/* Bit i of `uniform` is set if in[i] is a scalar. */
+void ol_sweep_map(ol_sweep *sweep, int op, ol_place out, const ol_place in[3], unsigned uniform);
+/* For a routine of kernels/two_terms.h. */
+void ol_sweep_terms(ol_sweep *sweep, ol_routine *routine, ol_place out, const ol_place in[6]);
 void ol_sweep_sum(ol_sweep *sweep, ol_place out, ol_place in);
+
+/* Whether it is one tile. Its instructions can then be called as they are, once
+ * OL_SLOT_REGISTERS has room for all registers. */
+static inline bool ol_sweep_is_short(const ol_sweep *sweep) {
+  return sweep->size > 0 && sweep->size <= OL_TILE;
+}
 
 ol_status ol_sweep_run(const ol_sweep *sweep, ol_frame *frame, ol_error *err);
 

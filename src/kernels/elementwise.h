@@ -19,20 +19,8 @@ enum { OL_ROOM_TO_SPARE = 8 };
 typedef void ol_map_kernel(int64_t count, void *out, const void *a, const void *b, const void *c,
                            unsigned uniform);
 
-/* The outer operation of a pair: OL_ADD, OL_SUB, OL_MUL, or c minus the inner result. */
-enum { OL_SUB_FROM = OL_MUL + 1 };
-
 typedef struct {
-  const void *from;
-  int64_t offset, size;
-} ol_placed_run;
-
-typedef struct {
-  /* The sum of runs, each at its offset among zeros, in one pass. */
-  void (*add_runs)(int64_t size, void *out, const ol_placed_run *runs, int count);
   ol_map_kernel *map[OL_MAP_COUNT];
-  /* (a inner b) outer c in one pass, for an inner OL_ADD, OL_SUB or OL_MUL. */
-  ol_map_kernel *pair[OL_MUL + 1][OL_SUB_FROM + 1];
 } ol_map_table;
 
 OL_ANY_KERNELS(ol_map_table, ol_map_kernels)

@@ -13,6 +13,12 @@ typedef enum {
   OL_UPDATE_COUNT
 } ol_update_form;
 
+static inline bool ol_update_has_m(ol_update_form form) {
+  return form != OL_UPDATE_PLAIN && form != OL_UPDATE_RMS;
+}
+/* These are the adaptive forms. */
+static inline bool ol_update_has_v(ol_update_form form) { return form >= OL_UPDATE_RMS; }
+
 /* next = shrink x - lr u, after g += l2 x. */
 typedef struct {
   void *m, *v, *v_max;

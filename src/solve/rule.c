@@ -8,8 +8,6 @@
 /* An update does more for each entry than a plain vector operation, so it pays to split sooner. */
 enum { UPDATE_GRAIN = 1 << 13 };
 
-static bool is_adaptive(const ol_rule *rule) { return rule->form >= OL_UPDATE_RMS; }
-
 void ol_updater_start(ol_updater *updater, const ol_rule *rule, int64_t n, ol_dtype dtype,
                       bool proximal, ol_state *state) {
   ol_update *update = &updater->update;
@@ -19,13 +17,13 @@ void ol_updater_start(ol_updater *updater, const ol_rule *rule, int64_t n, ol_dt
   updater->kernel = ol_update_kernels(dtype)->apply[rule->form];
   updater->beta_power[0] = updater->beta_power[1] = 1;
   ol_state_keep(state, "beta_power", OL_FLOAT64, 2, updater->beta_power);
-  if (rule->form != OL_UPDATE_PLAIN && rule->form != OL_UPDATE_RMS)
+  if (ol_update_has_m(rule->form))
     ol_state_take(state, "m", dtype, n, &update->m);
-  if (is_adaptive(rule))
+  if (ol_update_has_v(rule->form))
     ol_state_take(state, "v", dtype, n, &update->v);
   if (rule->form == OL_UPDATE_AMSGRAD)
     ol_state_take(state, "v_max", dtype, n, &update->v_max);
-  if (proximal && is_adaptive(rule))
+  if (proximal && ol_update_has_v(rule->form))
     updater->steps = ol_pool_doubles(state->pool, n);
 }
 
@@ -41,27 +39,32 @@ void ol_updater_begin(ol_updater *updater, double lr) {
 
 typedef struct {
   const ol_updater *updater;
-  ol_update_part part;
+  const ol_update_part *part;
 } split_update;
 
 static void apply_share(void *context, int64_t first, int64_t last, int worker) {
   (void)worker;
   const split_update *job = context;
-  job->updater->kernel(&job->updater->update, &job->part, first, last);
+  job->updater->kernel(&job->updater->update, job->part, first, last);
+}
+
+static inline void apply(const ol_updater *updater, int64_t count, const ol_update_part *part) {
+  if (count < 2 * (int64_t)UPDATE_GRAIN)
+    updater->kernel(&updater->update, part, 0, count);
+  else
+    ol_parallel(ol_workers_for(count, UPDATE_GRAIN), count, apply_share,
+                &(split_update){updater, part});
 }
 
 void ol_updater_apply_part(const ol_updater *updater, int64_t offset, int64_t count, const void *x,
                            const void *g, void *next) {
-  split_update job = {updater, {x, g, next, offset}};
-  if (count < 2 * UPDATE_GRAIN)
-    apply_share(&job, 0, count, 0);
-  else
-    ol_parallel(ol_workers_for(count, UPDATE_GRAIN), count, apply_share, &job);
+  apply(updater, count, &(ol_update_part){x, g, next, offset});
 }
 
 void ol_updater_apply(ol_updater *updater, double lr, const void *x, const void *g, void *next) {
+  const ol_update_part whole = {x, g, next};
   ol_updater_begin(updater, lr);
-  ol_updater_apply_part(updater, 0, updater->n, x, g, next);
+  apply(updater, updater->n, &whole);
 }
 
 ol_status ol_updater_apply_prox(ol_updater *updater, const ol_prox *prox, double *x,
@@ -69,7 +72,7 @@ ol_status ol_updater_apply_prox(ol_updater *updater, const ol_prox *prox, double
   const ol_update *update = &updater->update;
   if (update->lr == 0)
     return OL_OK;
-  if (!is_adaptive(updater->rule) || prox->form == OL_SET_BOX) {
+  if (!ol_update_has_v(updater->rule->form) || prox->form == OL_SET_BOX) {
     double gain =
         updater->rule->form == OL_UPDATE_MOMENTUM ? update->take1 / (1 - update->keep1) : 1;
     return ol_prox_apply(prox, x, update->lr * gain, err);

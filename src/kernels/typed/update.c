@@ -1,56 +1,116 @@
-#include "kernels/typed/variant.h"
+#include "kernels/typed/part.h"
 #include "kernels/update_kernels.h"
 
 #include <float.h>
 
-/* State that decays would otherwise end among the denormals, where arithmetic is slow. */
-static inline element flushed(element value) {
-  const element least = sizeof(element) == sizeof(float) ? FLT_MIN : DBL_MIN;
-  return fabs(value) < least ? 0 : value;
-}
+static const element LEAST_NORMAL = sizeof(element) == sizeof(float) ? FLT_MIN : DBL_MIN;
+/* Adding the root of any denormal leaves this as it is. */
+static const double LEAST_PLAIN_EPS = sizeof(element) == sizeof(float) ? 0x1p-38 : 0x1p-457;
+
+/* State that general would otherwise end among the denormals, where arithmetic is slow. */
+INLINE element flushed(element value) { return fabs(value) < LEAST_NORMAL ? 0 : value; }
+INLINE element flushed_square(element value) { return value < LEAST_NORMAL ? 0 : value; }
 
 /* No gradient so far and no eps: no move. */
 static inline element ratio(element above, element below) { return below == 0 ? 0 : above / below; }
 
-/* `form` and `decays` are constants in each copy, so that its loop has no branch. */
-__attribute__((always_inline)) static inline void update_entries(const ol_update *update,
-                                                                 const ol_update_part *part,
-                                                                 int64_t first, int64_t last,
-                                                                 ol_update_form form, bool decays) {
-  const element *x = part->x, *gradient = part->g;
-  element *next = part->next, *m = update->m, *v = update->v, *v_max = update->v_max;
-  const element lr = update->lr, shrink = update->shrink, l2 = update->l2, eps = update->eps;
-  const element keep1 = update->keep1, take1 = update->take1, keep2 = update->keep2,
-                take2 = update->take2, mix_m = update->mix_m, mix_g = update->mix_g;
-  const int64_t offset = part->offset;
-  const bool is_adam = form == OL_UPDATE_ADAM || form == OL_UPDATE_AMSGRAD;
+typedef struct {
+  element lr, shrink, l2, keep1, take1, keep2, take2, mix_m, mix_g, eps;
+} coefficients;
+
+/* One vector of each array. */
+typedef struct {
+  lanes x, g, m, v, v_max;
+} entries;
+
+INLINE entries updated(const coefficients *c, ol_update_form form, bool general, entries e) {
 #pragma omp simd
-  for (int64_t i = first; i < last; i++) {
-    element g = decays ? gradient[i] + l2 * x[i] : gradient[i], u = g, square = 0;
-    int64_t k = offset + i;
-    if (is_adam || form == OL_UPDATE_MOMENTUM)
-      u = m[k] = flushed(keep1 * m[k] + take1 * g);
-    if (is_adam || form == OL_UPDATE_RMS || form == OL_UPDATE_ADADELTA)
-      square = v[k] = flushed(keep2 * v[k] + take2 * g * g);
+  for (int i = 0; i < LANES; i++) {
+    element g = general ? e.g[i] + c->l2 * e.x[i] : e.g[i], u = g, square = 0;
+    if (ol_update_has_m(form) && form != OL_UPDATE_ADADELTA)
+      u = e.m[i] = flushed(c->keep1 * e.m[i] + c->take1 * g);
+    if (ol_update_has_v(form)) {
+      square = c->keep2 * e.v[i] + c->take2 * g * g;
+      e.v[i] = flushed_square(square);
+    }
     if (form == OL_UPDATE_AMSGRAD)
-      square = v_max[k] = square < v_max[k] ? v_max[k] : square;
+      square = e.v_max[i] = e.v[i] < e.v_max[i] ? e.v_max[i] : e.v[i];
+    else if (general)
+      square = e.v[i];
 
     if (form == OL_UPDATE_MOMENTUM) {
-      u = mix_m * u + mix_g * g;
+      u = c->mix_m * u + c->mix_g * g;
     } else if (form == OL_UPDATE_ADADELTA) {
-      u = g * sqrt(ratio(m[k] + eps, square + eps));
-      m[k] = flushed(keep2 * m[k] + take2 * u * u);
+      u = g * sqrt(ratio(e.m[i] + c->eps, square + c->eps));
+      e.m[i] = flushed_square(c->keep2 * e.m[i] + c->take2 * u * u);
     } else if (form != OL_UPDATE_PLAIN) {
-      u = ratio(u, sqrt(square) + eps);
+      u = general ? ratio(u, sqrt(square) + c->eps) : u / (sqrt(square) + c->eps);
     }
-    next[i] = (decays ? shrink * x[i] : x[i]) - lr * u;
+    e.x[i] = (general ? c->shrink * e.x[i] : e.x[i]) - c->lr * u;
   }
+  return e;
+}
+
+typedef struct {
+  const element *x, *g;
+  element *next, *m, *v, *v_max;
+} arrays;
+
+INLINE void update_vector(const coefficients *c, ol_update_form form, bool general, arrays a,
+                          int64_t at, const lane_part *part) {
+  entries e = {read_at(a.x, at, part), read_at(a.g, at, part)};
+  if (ol_update_has_m(form))
+    e.m = read_at(a.m, at, part);
+  if (ol_update_has_v(form))
+    e.v = read_at(a.v, at, part);
+  if (form == OL_UPDATE_AMSGRAD)
+    e.v_max = read_at(a.v_max, at, part);
+  e = updated(c, form, general, e);
+  if (ol_update_has_m(form))
+    write_at(a.m, at, part, e.m);
+  if (ol_update_has_v(form))
+    write_at(a.v, at, part, e.v);
+  if (form == OL_UPDATE_AMSGRAD)
+    write_at(a.v_max, at, part, e.v_max);
+  write_at(a.next, at, part, e.x);
+}
+
+/* `form` and `general` are constants in each copy, so that its loop has no branch. */
+INLINE void update_entries(const ol_update *update, const ol_update_part *part, int64_t first,
+                           int64_t last, ol_update_form form, bool general) {
+  const coefficients c = {update->lr,    update->shrink, update->l2,    update->keep1,
+                          update->take1, update->keep2,  update->take2, update->mix_m,
+                          update->mix_g, update->eps};
+  arrays a = {part->x, part->g, part->next};
+  if (ol_update_has_m(form))
+    a.m = (element *)update->m + part->offset;
+  if (ol_update_has_v(form))
+    a.v = (element *)update->v + part->offset;
+  if (form == OL_UPDATE_AMSGRAD)
+    a.v_max = (element *)update->v_max + part->offset;
+  KEEP_AS_IS(a.m);
+  KEEP_AS_IS(a.v);
+  int64_t at = first * (int64_t)sizeof(element), end = last * (int64_t)sizeof(element);
+  for (; at <= end - VECTOR_BYTES; at += VECTOR_BYTES) {
+    KEEP_AS_IS(at);
+    update_vector(&c, form, general, a, at, NULL);
+  }
+  lane_part rest = first_bytes(end - at);
+  if (at < end)
+    update_vector(&c, form, general, a, at, &rest);
+}
+
+/* Without weight decay, and with an eps that hides a denormal v, a shorter formula has the same
+ * bits. A step on few unknowns mostly waits for this one chain of operations. */
+INLINE bool is_general(const ol_update *update, ol_update_form form) {
+  return update->l2 != 0 || update->shrink != 1 ||
+         (ol_update_has_v(form) && update->eps < LEAST_PLAIN_EPS);
 }
 
 #define UPDATE_KERNEL(name, form)                                                                  \
   static void name(const ol_update *update, const ol_update_part *part, int64_t first,             \
                    int64_t last) {                                                                 \
-    if (update->l2 != 0 || update->shrink != 1)                                                    \
+    if (is_general(update, form))                                                                  \
       update_entries(update, part, first, last, form, true);                                       \
     else                                                                                           \
       update_entries(update, part, first, last, form, false);                                      \

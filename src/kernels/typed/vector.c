@@ -1,35 +1,44 @@
-#include "kernels/typed/lanes.h"
+#include "kernels/typed/part.h"
 #include "kernels/vector_kernels.h"
 
-/* Defines the sum of term(a[i], b[i]). Four sums at once hide the latency of an addition. */
-#define SUM_OF(name, term)                                                                         \
-  static double name(int64_t n, const void *first, const void *second) {                           \
-    const element *a = first, *b = second;                                                         \
-    lanes sums[4] = {{0}};                                                                         \
-    int64_t i = 0;                                                                                 \
-    for (; i + 4 * (int64_t)LANES <= n; i += 4 * (int64_t)LANES) {                                 \
-      _Pragma("GCC unroll 4") for (int64_t k = 0; k < 4; k++) sums[k] +=                           \
-          term(load_lanes(a + i + k * LANES), load_lanes(b + i + k * LANES));                      \
-    }                                                                                              \
-    for (; i + LANES <= n; i += LANES)                                                             \
-      sums[0] += term(load_lanes(a + i), load_lanes(b + i));                                       \
-    element rest = 0;                                                                              \
-    for (; i < n; i++)                                                                             \
-      rest += term(a[i], b[i]);                                                                    \
-    return sum_lanes((sums[0] + sums[1]) + (sums[2] + sums[3])) + rest;                            \
+typedef lanes term_of(lanes a, lanes b);
+
+INLINE lanes product(lanes a, lanes b) { return a * b; }
+INLINE lanes difference(lanes a, lanes b) { return a - b; }
+INLINE lanes squared_difference(lanes a, lanes b) { return (a - b) * (a - b); }
+
+/* The term of two zeros is 0. Four sums at once hide the latency of an addition. */
+INLINE double sum_of(term_of *term, int64_t n, const void *a, const void *b) {
+  const int64_t bytes = n * (int64_t)sizeof(element), whole = bytes & -VECTOR_BYTES;
+  const int64_t stride = 4L * VECTOR_BYTES, fours = bytes & -stride;
+  const lane_part rest = first_bytes(bytes - whole);
+  lanes sums[4] = {{0}};
+  int64_t at = 0;
+  for (; at != fours; at += stride) {
+    KEEP_AS_IS(at);
+#pragma GCC unroll 4
+    for (int64_t k = 0; k < 4; k++)
+      sums[k] +=
+          term(read_at(a, at + k * VECTOR_BYTES, NULL), read_at(b, at + k * VECTOR_BYTES, NULL));
   }
+  for (; at != whole; at += VECTOR_BYTES) {
+    KEEP_AS_IS(at);
+    sums[0] += term(read_at(a, at, NULL), read_at(b, at, NULL));
+  }
+  if (whole != bytes)
+    sums[3] += term(read_at(a, at, &rest), read_at(b, at, &rest));
+  return sum_lanes((sums[0] + sums[1]) + (sums[2] + sums[3]));
+}
 
-#define PRODUCT(a, b) ((a) * (b))
-#define SQUARED_DIFFERENCE(a, b) (((a) - (b)) * ((a) - (b)))
-#define DIFFERENCE(a, b) ((a) - (b))
+static double dot(int64_t n, const void *a, const void *b) { return sum_of(product, n, a, b); }
 
-SUM_OF(dot, PRODUCT)
-SUM_OF(squared_distance, SQUARED_DIFFERENCE)
-SUM_OF(sum_of_differences, DIFFERENCE)
+static double squared_distance(int64_t n, const void *a, const void *b) {
+  return sum_of(squared_difference, n, a, b);
+}
 
 static double zero_if_finite(int64_t n, const void *a, const void *unused) {
   (void)unused;
-  return sum_of_differences(n, a, a);
+  return sum_of(difference, n, a, a);
 }
 
 static double max_abs(int64_t n, const void *vector, const void *unused) {

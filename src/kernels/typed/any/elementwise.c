@@ -158,57 +158,7 @@ INLINE bool try_lean(formula *f, int operands, int64_t count, element *out, cons
 #include "kernels/elementwise.def"
 #undef OL_MAP
 
-#define PAIR_KERNELS(id, inner)                                                                    \
-  IF_REAL(KERNEL(id##_ADD, 3, true, (inner) + c) KERNEL(id##_SUB, 3, true, (inner)-c)              \
-              KERNEL(id##_MUL, 3, true, (inner)*c) KERNEL(id##_FROM, 3, true, c - (inner)))
-#define PAIR_ROW(id)                                                                               \
-  { kernel_##id##_ADD, kernel_##id##_SUB, kernel_##id##_MUL, kernel_##id##_FROM }
-
-PAIR_KERNELS(ADD, a + b)
-PAIR_KERNELS(SUB, a - b)
-PAIR_KERNELS(MUL, a *b)
-
-/* One vector of a run, from its element `first`, with zeros where that is outside it. */
-INLINE lanes run_part(const ol_placed_run *run, int64_t first) {
-  const element *from = run->from;
-  if (first >= 0 && first + LANES <= run->size)
-    return load_lanes(from + first);
-  _Alignas(VECTOR_BYTES) element part[LANES];
-  uint64_t length = (uint64_t)run->size;
-#pragma omp simd
-  for (int64_t i = 0; i < LANES; i++)
-    part[i] = (uint64_t)(first + i) < length ? from[first + i] : 0;
-  return load_lanes(part);
-}
-
-INLINE void add_some_runs(int64_t size, element *out, const ol_placed_run *restrict runs,
-                          int count) {
-  for (int64_t done = 0; done < size; done += LANES) {
-    lanes sum = run_part(runs, done - runs->offset);
-    for (int k = 1; k < count; k++)
-      sum += run_part(runs + k, done - runs[k].offset);
-    if (done + LANES <= size) {
-      store_lanes(out + done, sum);
-      continue;
-    }
-    _Alignas(VECTOR_BYTES) element last[LANES];
-    store_lanes(last, sum);
-#pragma omp simd
-    for (int64_t i = 0; i < LANES; i++)
-      if (done + i < size)
-        out[done + i] = last[i];
-  }
-}
-
-static void add_runs(int64_t size, void *out, const ol_placed_run *runs, int count) {
-  if (count == 2)
-    add_some_runs(size, out, runs, 2);
-  else
-    add_some_runs(size, out, runs, count);
-}
-
 const ol_map_table OL_VARIANT(ol_map_kernels) = {
-    .add_runs = add_runs,
 #define OL_MAP(id, name, operands, kind, value) IF_##kind(.map[OL_##id] = kernel_##id, )
 #include "kernels/elementwise.def"
-    IF_REAL(.pair = {PAIR_ROW(ADD), PAIR_ROW(SUB), PAIR_ROW(MUL)})};
+};

@@ -1,0 +1,60 @@
+-- A plan runs several additions and products in one pass, and must round as single ones do.
+local ol = require "optlua"
+
+local TERMS =
+  { "s", "a", "s * a", "a * b", "a + b", "a - b", "s * (a * b)", "(a * s) * b", "s - a" }
+
+-- Every pair of terms under every operation, in Lua.
+local function all_expressions()
+  local texts = {}
+  for _, first in ipairs(TERMS) do
+    for _, term in ipairs(TERMS) do
+      local second = term:gsub("[sab]", { s = "t", a = "c", b = "d" })
+      for _, operation in ipairs { "+", "-", "*" } do
+        if first ~= "s" or second ~= "t" then
+          texts[#texts + 1] = ("(%s) %s (%s)"):format(first, operation, second)
+        end
+      end
+    end
+  end
+  return texts
+end
+
+describe("a fused expression", function()
+  for _, case in ipairs {
+    { size = 3, dtype = "float64" },
+    { size = 16, dtype = "float64", strided = true },
+    { size = 37, dtype = "float32" },
+    { size = 1029, dtype = "float64" },
+  } do
+    it(("has eager bits on %d of %s"):format(case.size, case.dtype), function()
+      local shape = case.strided and { case.size, 4 } or { 4, case.size }
+      local point = {
+        arrays = ol.rng(case.size):normal(shape):astype(case.dtype),
+        weights = ol.zeros(case.size, case.dtype),
+      }
+      for _, text in ipairs(all_expressions()) do
+        local formula = assert(load("local s, t, a, b, c, d = ... return " .. text))
+        local function expression(arrays)
+          local pick = case.strided and arrays.column
+            or function(_, i)
+              return arrays[i]
+            end
+          return formula(
+            0.3,
+            -1.7,
+            pick(arrays, 1),
+            pick(arrays, 2),
+            pick(arrays, 3),
+            pick(arrays, 4)
+          )
+        end
+        -- The gradient in the weights is the expression itself.
+        local planned = ol.grad(function(p)
+          return (p.weights * expression(ol.stop_gradient(p.arrays))):sum()
+        end)(point).weights
+        assert.equal(0, (planned - expression(point.arrays)):abs():max(), text)
+      end
+    end)
+  end
+end)
