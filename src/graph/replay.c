@@ -75,34 +75,42 @@ void ol_question_inputs(const ol_replayer *self, const ol_question *question,
     inputs[OL_INPUT_DATA + i] = question->data[i];
 }
 
+/* Makes the plan if need be, and gives it the numbers and captures of the latest recording. */
+static __attribute__((noinline)) ol_status bind(ol_replayer *self, ol_request request,
+                                                ol_error *err) {
+  ol_plan *plan = &self->program->plans[request];
+  if (!plan->lanes)
+    OL_TRY(ol_program_plan(self->program, request, err));
+  plan->bound_to = plan->primed_at = 0;
+  ol_plan_bind(plan, &self->recording->graph);
+  OL_TRY(ol_plan_run(plan, OL_CONSTANT, plan->lanes, err));
+  plan->bound_to = self->serial;
+  return OL_OK;
+}
+
 /* Runs the stages whose inputs have changed. If `holds` is given, it stops at a failed guard. */
-static ol_status run(ol_replayer *self, const ol_question *question, bool *holds, ol_error *err) {
+static inline __attribute__((always_inline)) ol_status
+run(ol_replayer *self, const ol_question *question, bool *holds, ol_error *err) {
   if (question->output_size && question->output_size != output_size(self))
     return ol_fail(err, OL_INVALID,
                    "the function returned %" PRId64 " values before, and now %" PRId64,
                    question->output_size, output_size(self));
   ol_plan *plan = &self->program->plans[question->request];
-  if (!plan->lanes)
-    OL_TRY(ol_program_plan(self->program, question->request, err));
+  if (plan->bound_to != self->serial)
+    OL_TRY(bind(self, question->request, err));
   ol_frame *lane = plan->lanes;
-  const void *inputs[OL_INPUT_DATA + OL_MAX_DATA];
-  ol_question_inputs(self, question, inputs);
-  for (int i = 0; i < OL_INPUT_DATA + self->data_count; i++)
-    lane->base[OL_SLOT_INPUTS + i] = (uintptr_t)inputs[i];
+  uintptr_t *inputs = lane->base + OL_SLOT_INPUTS;
+  inputs[OL_INPUT_X] = (uintptr_t)question->x;
+  for (int i = 0; i < self->data_count; i++)
+    inputs[OL_INPUT_DATA + i] = (uintptr_t)question->data[i];
   lane->base[OL_SLOT_OUTPUT] = (uintptr_t)question->result;
-  if (plan->bound_to != self->serial) {
-    plan->bound_to = plan->primed_at = 0;
-    ol_plan_bind(plan, &self->recording->graph);
-    OL_TRY(ol_plan_run(plan, OL_CONSTANT, lane, err));
-    plan->bound_to = self->serial;
-  }
   bool directed = ol_takes_direction(question->request);
   if (directed)
     OL_TRY(move_to(self, question->x, err));
   if (!directed || plan->primed_at != self->point_serial) {
     plan->primed_at = 0;
     OL_TRY(ol_plan_run(plan, OL_AT_POINT, lane, err));
-    if (holds && plan->guard_count && !ol_plan_guards_hold(plan, self->recording->expected)) {
+    if (plan->guard_count && holds && !ol_plan_guards_hold(plan, self->recording->expected)) {
       *holds = false;
       return OL_OK;
     }
@@ -110,25 +118,33 @@ static ol_status run(ol_replayer *self, const ol_question *question, bool *holds
   }
   if (question->value)
     *question->value = *(const double *)ol_address(lane, plan->value);
-  return question->u ? ol_plan_run(plan, OL_PER_DIRECTION, lane, err) : OL_OK;
+  if (!question->u)
+    return OL_OK;
+  inputs[OL_INPUT_U] = (uintptr_t)question->u;
+  inputs[OL_INPUT_V] = (uintptr_t)question->v;
+  return ol_plan_run(plan, OL_PER_DIRECTION, lane, err);
 }
 
 ol_status ol_replay_latest(ol_replayer *self, const ol_question *question, ol_error *err) {
   return run(self, question, NULL, err);
 }
 
+bool ol_replay_if_valid(ol_replayer *self, const ol_question *question) {
+  /* A failure counts as a failed guard: the function might avoid it, or catch it. */
+  ol_error ignored;
+  bool holds = true;
+  return self->recording && self->kind->is_current(self) &&
+         run(self, question, &holds, &ignored) == OL_OK && holds;
+}
+
 ol_status ol_replay(ol_replayer *self, const ol_question *question, ol_error *err) {
   bool paid_for = self->unspent && is_at(self, question->x) && self->kind->state_holds(self);
   self->unspent = false;
-  if (!paid_for && self->recording && self->kind->is_current(self)) {
-    /* A failure counts as a failed guard: the function might avoid it, or catch it. */
-    bool holds = true;
-    if (run(self, question, &holds, err) == OL_OK && holds)
-      return OL_OK;
-  }
+  if (!paid_for && ol_replay_if_valid(self, question))
+    return OL_OK;
   if (!paid_for)
     OL_TRY(self->kind->record(self, question, err));
-  return run(self, question, NULL, err);
+  return ol_replay_latest(self, question, err);
 }
 
 /* Rounds a vector like x into part `part` of `singles`. */
@@ -148,9 +164,8 @@ ol_status ol_replayer_point(ol_replayer *self, const double *x, const void **typ
   return OL_OK;
 }
 
-ol_status ol_replay_doubles(ol_replayer *self, const ol_question *question, ol_error *err) {
-  if (self->dtype == OL_FLOAT64)
-    return ol_replay(self, question, err);
+static __attribute__((noinline)) ol_status
+replay_singles(ol_replayer *self, const ol_question *question, ol_error *err) {
   ol_question typed = *question;
   OL_TRY(ol_replayer_point(self, question->x, &typed.x, err));
   if (question->request != OL_ASK_VJP)
@@ -161,6 +176,10 @@ ol_status ol_replay_doubles(ol_replayer *self, const ol_question *question, ol_e
   typed.result = self->singles + 3 * self->size;
   OL_TRY(ol_replay(self, &typed, err));
   return ol_convert(self->size, OL_FLOAT32, typed.result, OL_FLOAT64, question->result, err);
+}
+
+ol_status ol_replay_doubles(ol_replayer *self, const ol_question *question, ol_error *err) {
+  return (self->dtype == OL_FLOAT64 ? ol_replay : replay_singles)(self, question, err);
 }
 
 /* One worker's direction and result. */
@@ -204,7 +223,7 @@ static void run_directions(void *context, int64_t first, int64_t last, int worke
 ol_status ol_replay_basis(ol_replayer *self, const ol_question *question, double *rows,
                           ol_error *err) {
   enum { WORK_PER_WORKER = 1 << 16 };
-  OL_TRY(run(self, question, NULL, err));
+  OL_TRY(ol_replay_latest(self, question, err));
   bool from_output = question->request == OL_ASK_VJP, to_output = question->request == OL_ASK_JVP;
   ol_dtype dtype = self->dtype;
   ol_plan *plan = &self->program->plans[question->request];

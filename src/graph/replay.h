@@ -63,6 +63,8 @@ static inline void ol_replayer_data_changed(ol_replayer *self) {
 
 /* One evaluation. Once its plan is made, it allocates nothing. */
 ol_status ol_replay(ol_replayer *self, const ol_question *question, ol_error *err);
+/* The same if the latest recording will do, and otherwise false. It never calls the function. */
+bool ol_replay_if_valid(ol_replayer *self, const ol_question *question);
 /* Answers from the latest recording, whether or not that is the right one. */
 ol_status ol_replay_latest(ol_replayer *self, const ol_question *question, ol_error *err);
 

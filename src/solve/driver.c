@@ -189,7 +189,7 @@ static void limit_step(ol_driver *driver, int64_t stop_at) {
 static inline ol_status take_step(ol_driver *driver, int64_t stop_at, ol_error *err) {
   ol_run *run = &driver->run;
   int64_t before = run->iteration;
-  if (run->flags & OL_OWN_GRADIENTS)
+  if (run->flags & (OL_OWN_GRADIENTS | OL_SPRINTS))
     limit_step(driver, stop_at);
   else
     run->until = before + 1;

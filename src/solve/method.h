@@ -43,6 +43,8 @@ enum {
   OL_TAKES_BATCHES = 1 << 15,
   /* It finds its own steps, and leaves an `lr` alone. */
   OL_TAKES_NO_LR = 1 << 10,
+  /* It takes many steps at once, though the driver evaluates `here`: see sprint.h. */
+  OL_SPRINTS = 1 << 14,
   /* The oracle's gradient is a game's field: nothing is unbounded below, or classified. */
   OL_MINIMAX = 1 << 9
 };

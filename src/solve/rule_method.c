@@ -24,17 +24,36 @@ ol_status ol_rule_method_start(ol_run *run, void *self, ol_error *err) {
     method->ahead.x = ol_pool_doubles(&run->pool, run->n);
     ol_run_state(run, "estimate", OL_FLOAT64, run->n, &method->ahead.g);
     run->estimate = method->ahead.g;
+  } else {
+    ol_sprint_start(&method->sprint, run, &method->updater);
   }
   return OL_OK;
 }
 
 void ol_rule_method_read_x(const ol_run *run, const void *self, double *x) {
-
   const ol_rule_method *method = self;
   if (method->batches)
     ol_batch_steps_read(method->batches, x);
   else
     ol_float_steps_read(&method->floats, run, x);
+}
+
+static inline ol_status update(ol_run *run, ol_updater *updater, double lr, const double *g,
+                               ol_error *err) {
+  ol_updater_apply(updater, lr, run->here.x, g, run->trial.x);
+  if (run->prox)
+    OL_TRY(ol_updater_apply_prox(updater, run->prox, run->trial.x, err));
+  ol_run_advance(run, false);
+  return OL_OK;
+}
+
+static ol_status step_from_ahead(ol_run *run, ol_rule_method *method, double lr, ol_error *err) {
+  ol_updater_look_ahead(&method->updater, lr, run->here.x, method->ahead.x);
+  OL_TRY(ol_run_evaluate_ahead(run, &method->ahead, err));
+  if (run->outcome != OL_RUNNING)
+    return OL_OK;
+  OL_TRY(update(run, &method->updater, lr, method->ahead.g, err));
+  return ol_run_evaluate_if_promising(run, &method->ahead, err);
 }
 
 ol_status ol_rule_method_step(ol_run *run, void *self, ol_error *err) {
@@ -43,19 +62,10 @@ ol_status ol_rule_method_step(ol_run *run, void *self, ol_error *err) {
     return ol_batch_steps_take(method->batches, run, err);
   if (method->floats.updater)
     return ol_float_steps_take(&method->floats, run, err);
-  ol_updater *updater = &method->updater;
-  const ol_iterate *source = updater->lookahead ? &method->ahead : &run->here;
+  if (method->sprint.updater)
+    ol_sprint_ahead(&method->sprint, run);
   double lr;
   OL_TRY(ol_run_lr(run, &lr, err));
-  if (updater->lookahead) {
-    ol_updater_look_ahead(updater, lr, run->here.x, method->ahead.x);
-    OL_TRY(ol_run_evaluate_ahead(run, &method->ahead, err));
-    if (run->outcome != OL_RUNNING)
-      return OL_OK;
-  }
-  ol_updater_apply(updater, lr, run->here.x, source->g, run->trial.x);
-  if (run->prox)
-    OL_TRY(ol_updater_apply_prox(updater, run->prox, run->trial.x, err));
-  ol_run_advance(run, false);
-  return updater->lookahead ? ol_run_evaluate_if_promising(run, source, err) : OL_OK;
+  return method->updater.lookahead ? step_from_ahead(run, method, lr, err)
+                                   : update(run, &method->updater, lr, run->here.g, err);
 }

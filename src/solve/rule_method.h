@@ -3,12 +3,14 @@
 
 #include "solve/batch_steps.h"
 #include "solve/float_steps.h"
+#include "solve/sprint.h"
 
 typedef struct {
   ol_updater updater;
   ol_iterate ahead;        /* only with `lookahead` */
   ol_batch_steps *batches; /* NULL where it takes whole gradients */
   ol_float_steps floats;   /* in use if its `updater` is set */
+  ol_sprint sprint;        /* likewise */
 } ol_rule_method;
 
 ol_status ol_rule_method_start(ol_run *run, void *self, ol_error *err);

@@ -31,3 +31,9 @@ ol_status ol_schedule_at(const ol_schedule *schedule, int64_t t, double *lr, ol_
   }
   return OL_OK;
 }
+
+bool ol_schedule_calls_back(const ol_schedule *schedule) {
+  while (schedule->form == OL_SCHEDULE_WARMUP)
+    schedule = schedule->inner;
+  return schedule->form == OL_SCHEDULE_FUNCTION;
+}

@@ -3,6 +3,7 @@
 
 #include "core/error.h"
 
+#include <stdbool.h>
 #include <stdint.h>
 
 typedef enum {
@@ -25,3 +26,5 @@ typedef struct ol_schedule {
 } ol_schedule;
 
 ol_status ol_schedule_at(const ol_schedule *schedule, int64_t t, double *lr, ol_error *err);
+/* Whether asking it runs a `function`. Otherwise it cannot fail. */
+bool ol_schedule_calls_back(const ol_schedule *schedule);

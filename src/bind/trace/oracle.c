@@ -42,6 +42,15 @@ static ol_status gradient_float32(ol_problem *self, const float *x, double *f, f
   return ol_replay(replayer_of(self), completed(self, &question), err);
 }
 
+static bool quiet_gradient(ol_problem *self, const double *x, bool needs_value, double *f,
+                           double *g) {
+  ol_replayer *replayer = replayer_of(self);
+  needs_value |= !replayer->program || !replayer->program->defined_everywhere;
+  ol_question question = {needs_value ? OL_ASK_GRADIENT : OL_ASK_SLOPE, x,
+                          .value = needs_value ? f : NULL, .result = g};
+  return ol_replay_if_valid(replayer, completed(self, &question));
+}
+
 static ol_status hvp(ol_problem *self, const double *x, const double *v, double *product,
                      ol_error *err) {
   return ask(self, (ol_question){OL_ASK_HVP, x, v, .result = product}, err);
@@ -112,8 +121,8 @@ static void release(ol_problem *self) { (void)self; /* Lua owns the function */ 
 
 #define OF_EVERY_FUNCTION                                                                          \
   .value = value, .gradient = gradient, .gradient_float32 = gradient_float32, .hvp = hvp,          \
-  .hessian = hessian, .third = third, .explain_nonfinite = explain_nonfinite,                      \
-  .why_not_replayed = why_not_replayed, .release = release
+  .quiet_gradient = quiet_gradient, .hessian = hessian, .third = third,                            \
+  .explain_nonfinite = explain_nonfinite, .why_not_replayed = why_not_replayed, .release = release
 
 static const ol_problem_kind function_kind = {OF_EVERY_FUNCTION};
 static const ol_problem_kind least_squares_kind = {OF_EVERY_FUNCTION, .residuals = residuals,
