@@ -5,6 +5,7 @@
 #include "core/error.h"
 
 #include <stdint.h>
+#include <string.h>
 
 #define OL_SPARSE_MAX_DIM INT32_MAX
 
@@ -79,6 +80,36 @@ static inline void ol_sparse_row_add(const ol_sparse *a, int64_t row, double sca
   const double *value = a->value;
   for (int64_t at = a->start[row], end = a->start[row + 1]; at < end; at++)
     y[column[at]] += scale * value[at];
+}
+
+static inline void ol_add_scaled(int64_t width, double scale, const double *restrict from,
+                                 double *restrict to) {
+#pragma omp simd
+  for (int64_t k = 0; k < width; k++)
+    to[k] += scale * from[k];
+}
+
+/* ol_sparse_row_dot and ol_sparse_row_add for `width` numbers at once, where x and y have that many
+ * for each column. */
+static inline void ol_sparse_row_dots(const ol_sparse *a, int64_t row, int64_t width,
+                                      const double *x, double *dots) {
+  if (width == 1) {
+    *dots = ol_sparse_row_dot(a, row, x);
+    return;
+  }
+  memset(dots, 0, (size_t)width * sizeof *dots);
+  for (int64_t at = a->start[row]; at < a->start[row + 1]; at++)
+    ol_add_scaled(width, a->value[at], x + a->column[at] * width, dots);
+}
+
+static inline void ol_sparse_row_adds(const ol_sparse *a, int64_t row, int64_t width,
+                                      const double *scales, double *y) {
+  if (width == 1) {
+    ol_sparse_row_add(a, row, *scales, y);
+    return;
+  }
+  for (int64_t at = a->start[row]; at < a->start[row + 1]; at++)
+    ol_add_scaled(width, a->value[at], scales, y + a->column[at] * width);
 }
 
 /* y = A x and y = A' x, where x and y are dense, row-major, `width` wide (1 for vectors) and apart.

@@ -30,27 +30,13 @@ static int64_t row_at_work(const ol_sparse *a, int64_t work) {
   return low;
 }
 
-static inline void add_scaled(int64_t width, double scale, const double *restrict x,
-                              double *restrict y) {
-#pragma omp simd
-  for (int64_t k = 0; k < width; k++)
-    y[k] += scale * x[k];
-}
-
 static void gather_rows(void *context, int64_t first, int64_t last, int worker) {
   (void)worker;
   const product *p = context;
   const ol_sparse *a = p->a;
   int64_t width = p->width;
-  for (int64_t i = row_at_work(a, first), end = row_at_work(a, last); i < end; i++) {
-    if (width == 1) {
-      p->y[i] = ol_sparse_row_dot(a, i, p->x);
-      continue;
-    }
-    memset(p->y + i * width, 0, (size_t)width * sizeof(double));
-    for (int64_t at = a->start[i]; at < a->start[i + 1]; at++)
-      add_scaled(width, a->value[at], p->x + a->column[at] * width, p->y + i * width);
-  }
+  for (int64_t i = row_at_work(a, first), end = row_at_work(a, last); i < end; i++)
+    ol_sparse_row_dots(a, i, width, p->x, p->y + i * width);
 }
 
 void ol_sparse_dot(const ol_sparse *a, int64_t width, const double *x, double *y) {
@@ -74,21 +60,15 @@ static void scatter_rows(void *context, int64_t first, int64_t last, int worker)
   int64_t width = p->width;
   double *sums = sums_of(p, worker);
   memset(sums, 0, (size_t)(a->columns * width) * sizeof(double));
-  for (int64_t i = row_at_work(a, first), end = row_at_work(a, last); i < end; i++) {
-    if (width == 1) {
-      ol_sparse_row_add(a, i, p->x[i], sums);
-      continue;
-    }
-    for (int64_t at = a->start[i]; at < a->start[i + 1]; at++)
-      add_scaled(width, a->value[at], p->x + i * width, sums + a->column[at] * width);
-  }
+  for (int64_t i = row_at_work(a, first), end = row_at_work(a, last); i < end; i++)
+    ol_sparse_row_adds(a, i, width, p->x + i * width, sums);
 }
 
 static void combine_sums(void *context, int64_t first, int64_t last, int worker) {
   (void)worker;
   const product *p = context;
   for (int other = 1; other < p->workers; other++)
-    add_scaled(last - first, 1, sums_of(p, other) + first, p->y + first);
+    ol_add_scaled(last - first, 1, sums_of(p, other) + first, p->y + first);
 }
 
 void ol_sparse_transposed_dot(ol_sparse *a, int64_t width, const double *x, double *y) {

@@ -3,6 +3,13 @@
 #include "kernels/vector.h"
 #include "kernels/vector_kernels.h"
 
+ol_status ol_rows_gradient(ol_problem *problem, const ol_rows *rows, const double *x, double *g,
+                           ol_error *err) {
+  ol_problem *loss;
+  OL_TRY(ol_select_rows(problem, rows, &loss, err));
+  return ol_loss_gradient(loss, x, g, err);
+}
+
 static int64_t penalized(const ol_problem *problem) {
   return problem->l2 > 0 ? problem->size - problem->intercepts : 0;
 }

@@ -24,6 +24,28 @@ static inline ol_status ol_select_batch(ol_problem *problem, const ol_batch *bat
   return problem->kind->batch(problem, batch, loss, err);
 }
 
+/* The same for rows of a finite sum, or for a plain function, which is one row. */
+static inline ol_status ol_select_rows(ol_problem *problem, const ol_rows *rows, ol_problem **loss,
+                                       ol_error *err) {
+  *loss = problem;
+  return ol_has_batches(problem) ? ol_select_batch(problem, &(ol_batch){*rows}, loss, err) : OL_OK;
+}
+
+/* The gradient of what that gave, off the counters. */
+static inline ol_status ol_loss_gradient(ol_problem *loss, const double *x, double *g,
+                                         ol_error *err) {
+  return loss->kind->gradient ? loss->kind->gradient(loss, x, NULL, g, err)
+                              : ol_gradient_by_differences(loss, x, NULL, g, err);
+}
+
+/* Both at once. */
+ol_status ol_rows_gradient(ol_problem *problem, const ol_rows *rows, const double *x, double *g,
+                           ol_error *err);
+
+/* The mean of |g_i - g|^2 over all rows, or over some thousands of a stream's draws. */
+ol_status ol_gradient_variance(ol_problem *problem, const double *x, double *variance,
+                               ol_error *err);
+
 /* Counts a gradient of `samples` rows or draws. */
 static inline void ol_count_batch_gradient(ol_problem *problem, int64_t samples) {
   problem->evals.grad++;

@@ -55,43 +55,6 @@ static const double *tile_of(const ol_design *design, const ol_rows *rows, int w
   return ol_design_gather(design, rows, worker);
 }
 
-static inline void add_scaled(int64_t width, double scale, const double *restrict from,
-                              double *restrict to) {
-#pragma omp simd
-  for (int64_t c = 0; c < width; c++)
-    to[c] += scale * from[c];
-}
-
-static void sparse_scores(const ol_design *design, const ol_rows *rows, const double *x,
-                          double *z) {
-  const ol_sparse *a = design->a->sparse;
-  int64_t width = design->width;
-  for (int64_t k = 0; k < rows->count; k++, z += width) {
-    int64_t row = ol_row_at(rows, k);
-    if (width == 1) {
-      *z = ol_sparse_row_dot(a, row, x);
-      continue;
-    }
-    memset(z, 0, (size_t)width * sizeof *z);
-    for (int64_t at = a->start[row]; at < a->start[row + 1]; at++)
-      add_scaled(width, a->value[at], x + a->column[at] * width, z);
-  }
-}
-
-static void sparse_add(const ol_design *design, const ol_rows *rows, const double *weights,
-                       double *sums) {
-  const ol_sparse *a = design->a->sparse;
-  int64_t width = design->width;
-  for (int64_t k = 0; k < rows->count; k++, weights += width) {
-    int64_t row = ol_row_at(rows, k);
-    if (width == 1)
-      ol_sparse_row_add(a, row, *weights, sums);
-    else
-      for (int64_t at = a->start[row]; at < a->start[row + 1]; at++)
-        add_scaled(width, a->value[at], weights, sums + a->column[at] * width);
-  }
-}
-
 /* Scattered rows with one score each are taken one by one, which copies nothing. */
 static int64_t rows_at_once(const ol_design *design, const ol_rows *rows) {
   return design->width == 1 && (rows->list || rows->count == 1) ? 1 : tile_rows(design);
@@ -139,11 +102,12 @@ static void score_share(void *context, int64_t first, int64_t last, int worker) 
   int64_t width = design->width;
   double *z = job->to + first * width;
   if (design->a->sparse)
-    sparse_scores(design, &rows, job->from, z);
+    for (int64_t k = 0; k < rows.count; k++)
+      ol_sparse_row_dots(design->a->sparse, ol_row_at(&rows, k), width, job->from, z + k * width);
   else
     dense_scores(design, &rows, job->from, z, worker);
   for (int64_t k = 0; design->intercept && k < rows.count; k++)
-    add_scaled(width, 1, job->from + design->columns * width, z + k * width);
+    ol_add_scaled(width, 1, job->from + design->columns * width, z + k * width);
 }
 
 static double *sums_of(const ol_design *design, double *first, int worker) {
@@ -158,11 +122,12 @@ static void add_share(void *context, int64_t first, int64_t last, int worker) {
   const double *weights = job->from + first * width;
   double *sums = sums_of(design, job->to, worker);
   if (design->a->sparse)
-    sparse_add(design, &rows, weights, sums);
+    for (int64_t k = 0; k < rows.count; k++)
+      ol_sparse_row_adds(design->a->sparse, ol_row_at(&rows, k), width, weights + k * width, sums);
   else
     dense_add(design, &rows, weights, sums, worker);
   for (int64_t k = 0; design->intercept && k < rows.count; k++)
-    add_scaled(width, 1, weights + k * width, sums + design->columns * width);
+    ol_add_scaled(width, 1, weights + k * width, sums + design->columns * width);
 }
 
 static int workers_for(const ol_design *design, int64_t count, int64_t grain) {

@@ -16,67 +16,56 @@
       return status;                                                                               \
   } while (0)
 
-typedef struct question question;
-struct question {
-  ol_status (*put)(ol_problem *loss, const question *q, double *f, double *result, ol_error *err);
+/* The value, with the derivative of an order above 0. The Hessian is the second without `u`. */
+typedef struct {
+  int order;
   const double *x, *u, *v;
-  int64_t size; /* of the result */
-};
+} question;
+
+static ol_status ask(ol_problem *loss, const question *q, double *f, double *result,
+                     ol_error *err) {
+  const ol_problem_kind *kind = loss->kind;
+  return q->order == 0   ? kind->value(loss, q->x, f, err)
+         : q->order == 1 ? kind->gradient(loss, q->x, f, result, err)
+         : q->order == 3 ? kind->third(loss, q->x, q->u, q->v, result, err)
+         : q->u          ? kind->hvp(loss, q->x, q->u, result, err)
+                         : kind->hessian(loss, q->x, result, err);
+}
 
 static ol_status mean_of_blocks(ol_problem *problem, question q, double *f, double *result,
                                 ol_error *err) {
   ol_finite_sum *self = (ol_finite_sum *)problem;
   int64_t n = problem->rows, block = ol_dataset_block(self->terms.data, n);
+  int64_t size = q.order == 0 ? 0 : problem->size * (q.order == 2 && !q.u ? problem->size : 1);
   double mean = 0, value = 0;
   if (block < n)
-    OL_TRY(ol_reserve(&self->share, q.size, sizeof *self->share, err));
+    OL_TRY(ol_reserve(&self->share, size, sizeof *self->share, err));
   for (int64_t first = 0; first < n; first += block) {
     ol_rows rows = {first, ol_min(block, n - first)};
     ol_problem *loss;
     OL_TRY(ol_interrupt_check(err));
     OL_TRY(ol_terms_select(&self->terms, &rows, &loss, err));
-    OL_TRY(q.put(loss, &q, f ? &value : NULL, first ? self->share : result, err));
+    OL_TRY(ask(loss, &q, f ? &value : NULL, first ? self->share : result, err));
     double weight = (double)rows.count / (double)n;
     mean += weight * value;
     if (first > 0)
-      ol_axpy(q.size, weight, self->share, result);
+      ol_axpy(size, weight, self->share, result);
     else if (block < n)
-      ol_scale(q.size, weight, result, result);
+      ol_scale(size, weight, result, result);
   }
   if (f)
     *f = mean + ol_l2_value(problem, q.x);
   return OL_OK;
 }
 
-static ol_status put_value(ol_problem *loss, const question *q, double *f, double *result,
-                           ol_error *err) {
-  return result ? loss->kind->gradient(loss, q->x, f, result, err)
-                : loss->kind->value(loss, q->x, f, err);
-}
-
-static ol_status put_derivative(ol_problem *loss, const question *q, double *f, double *result,
-                                ol_error *err) {
-  (void)f;
-  if (q->v)
-    return loss->kind->third(loss, q->x, q->u, q->v, result, err);
-  return q->u ? loss->kind->hvp(loss, q->x, q->u, result, err)
-              : loss->kind->hessian(loss, q->x, result, err);
-}
-
-static ol_status put_value_alone(ol_problem *loss, const question *q, double *f, double *result,
-                                 ol_error *err) {
-  (void)result;
-  return put_value(loss, q, f, NULL, err);
-}
-
 static ol_status value(ol_problem *self, const double *x, double *f, ol_error *err) {
   TRY_TWIN(self, value, x, f, err);
-  return mean_of_blocks(self, (question){put_value_alone, x}, f, f, err);
+  return mean_of_blocks(self, (question){0, x}, f, NULL, err);
 }
 
 static ol_status gradient(ol_problem *self, const double *x, double *f, double *g, ol_error *err) {
   TRY_TWIN(self, gradient, x, f, g, err);
-  OL_TRY(mean_of_blocks(self, (question){put_value, x, .size = self->size}, f, g, err));
+  OL_TRY(mean_of_blocks(self, (question){1, x}, f, g, err));
   ol_add_l2(self, OL_FLOAT64, x, g);
   return OL_OK;
 }
@@ -84,16 +73,14 @@ static ol_status gradient(ol_problem *self, const double *x, double *f, double *
 static ol_status hvp(ol_problem *self, const double *x, const double *v, double *product,
                      ol_error *err) {
   TRY_TWIN(self, hvp, x, v, product, err);
-  OL_TRY(mean_of_blocks(self, (question){put_derivative, x, v, .size = self->size}, NULL, product,
-                        err));
+  OL_TRY(mean_of_blocks(self, (question){2, x, v}, NULL, product, err));
   ol_add_l2(self, OL_FLOAT64, v, product);
   return OL_OK;
 }
 
 static ol_status hessian(ol_problem *self, const double *x, double *matrix, ol_error *err) {
   TRY_TWIN(self, hessian, x, matrix, err);
-  question q = {put_derivative, x, .size = self->size * self->size};
-  OL_TRY(mean_of_blocks(self, q, NULL, matrix, err));
+  OL_TRY(mean_of_blocks(self, (question){2, x}, NULL, matrix, err));
   ol_add_l2_hessian(self, matrix);
   return OL_OK;
 }
@@ -101,7 +88,7 @@ static ol_status hessian(ol_problem *self, const double *x, double *matrix, ol_e
 static ol_status third(ol_problem *self, const double *x, const double *u, const double *v,
                        double *product, ol_error *err) {
   TRY_TWIN(self, third, x, u, v, product, err);
-  return mean_of_blocks(self, (question){put_derivative, x, u, v, self->size}, NULL, product, err);
+  return mean_of_blocks(self, (question){3, x, u, v}, NULL, product, err);
 }
 
 static void explain_nonfinite(ol_problem *self, const double *x, char *text, size_t room) {

@@ -56,24 +56,6 @@ ol_status ol_estimator_start(ol_estimator *self, ol_run *run, ol_staleness stale
   return OL_OK;
 }
 
-static inline ol_status select_rows(ol_problem *problem, const ol_rows *rows, ol_problem **loss,
-                                    ol_error *err) {
-  *loss = problem;
-  return ol_has_batches(problem) ? ol_select_batch(problem, &(ol_batch){*rows}, loss, err) : OL_OK;
-}
-
-static inline ol_status gradient_of(ol_problem *loss, const double *x, double *g, ol_error *err) {
-  return loss->kind->gradient ? loss->kind->gradient(loss, x, NULL, g, err)
-                              : ol_gradient_by_differences(loss, x, NULL, g, err);
-}
-
-ol_status ol_rows_gradient(ol_problem *problem, const ol_rows *rows, const double *x, double *g,
-                           ol_error *err) {
-  ol_problem *loss;
-  OL_TRY(select_rows(problem, rows, &loss, err));
-  return gradient_of(loss, x, g, err);
-}
-
 static ol_status fill_table(ol_estimator *self, ol_run *run, ol_error *err) {
   int64_t rows = run->problem->rows;
   if (rows == 0)
@@ -168,9 +150,9 @@ static ol_status step_by_difference(ol_estimator *self, ol_run *run, const ol_ro
                                     ol_error *err) {
   bool recursive = self->staleness == OL_FROM_PREVIOUS;
   ol_problem *loss;
-  OL_TRY(select_rows(run->problem, rows, &loss, err));
-  OL_TRY(gradient_of(loss, recursive ? run->trial.x : self->anchor, self->stale, err));
-  OL_TRY(gradient_of(loss, run->here.x, self->fresh, err));
+  OL_TRY(ol_select_rows(run->problem, rows, &loss, err));
+  OL_TRY(ol_loss_gradient(loss, recursive ? run->trial.x : self->anchor, self->stale, err));
+  OL_TRY(ol_loss_gradient(loss, run->here.x, self->fresh, err));
   OL_TRY(move(self, run, self->fresh, self->stale, lr, err));
   if (recursive)
     follow(self, run->n, 1, self->fresh, self->stale);

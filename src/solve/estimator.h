@@ -37,7 +37,3 @@ ol_status ol_estimator_snapshot(ol_estimator *self, ol_run *run, ol_error *err);
 /* One update, on the next batch; or along the base alone, as just after a snapshot. */
 ol_status ol_estimator_step(ol_estimator *self, ol_run *run, double lr, ol_error *err);
 ol_status ol_estimator_step_on_base(ol_estimator *self, ol_run *run, double lr, ol_error *err);
-
-/* The gradient of some rows, without l2 and off the counters. A plain function is one row. */
-ol_status ol_rows_gradient(ol_problem *problem, const ol_rows *rows, const double *x, double *g,
-                           ol_error *err);

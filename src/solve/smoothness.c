@@ -1,7 +1,7 @@
 #include "solve/smoothness.h"
 
 #include "kernels/vector.h"
-#include "solve/estimator.h"
+#include "problem/linear_model.h"
 
 enum { FEWEST_PROBES = 512, ROWS_PER_PROBE = 16, FIRST_POWER_STEPS = 4, WIDENINGS = 8 };
 enum { FROM, NEAR, G_HERE, G_NEAR, MOVE, VECTORS };

@@ -27,10 +27,6 @@ local LinearModel = {}
 local metatable = { __name = "linear model", __index = LinearModel }
 metatable.__oracle = internal.linear_model_oracle
 
-local function spell(shape)
-  return "{" .. table.concat(shape, ", ") .. "}"
-end
-
 ---@private
 ---@return optlua.Tensor x
 function LinearModel:_check_point(x)
@@ -40,9 +36,9 @@ function LinearModel:_check_point(x)
   if shape[1] ~= #self.x0 or shape[2] ~= width or #shape > 2 or width == 0 then
     internal.fail(
       ("x must be a tensor of shape %s (a weight for each column of A%s), got %s"):format(
-        spell(self.x0:shape()),
+        rows.spell_shape(self.x0:shape()),
         self.intercept and ", then the intercept" or "",
-        #shape > 0 and spell(shape) or type(x)
+        #shape > 0 and rows.spell_shape(shape) or type(x)
       )
     )
   end

@@ -15,6 +15,12 @@ function M.attach(problem, data, names, finite)
   problem.n = #problem.data[1]
 end
 
+---@param shape integer[]
+---@return string
+function M.spell_shape(shape)
+  return "{" .. table.concat(shape, ", ") .. "}"
+end
+
 ---Checks a matrix of features.
 ---@param A any
 ---@param columns? integer The number that it must have.
@@ -23,7 +29,7 @@ function M.matrix(A, columns)
   A = type(A) == "table" and ol.tensor(A) or A
   local shape = internal.shape_of(A)
   if not shape or #shape ~= 2 then
-    local got = shape and "the shape {" .. table.concat(shape, ", ") .. "}" or type(A)
+    local got = shape and "the shape " .. M.spell_shape(shape) or type(A)
     internal.fail("A must be a matrix with a row for each example, got " .. got)
   elseif columns and shape[2] ~= columns then
     local advice = "ol.load_libsvm takes the option `features`"

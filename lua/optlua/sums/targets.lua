@@ -1,5 +1,6 @@
 -- How a model's `b` becomes what its loss takes, and how its scores become predictions.
 local ol = require "optlua"
+local rows = require "optlua.sums.rows"
 local internal = require("optlua.core").internal
 
 ---@class optlua.sums.Targets
@@ -23,8 +24,7 @@ end
 local function vector(b)
   b = checked(b)
   if #b:shape() ~= 1 then
-    local shape = table.concat(b:shape(), ", ")
-    internal.fail(("b must have one number a row, got the shape {%s}"):format(shape))
+    internal.fail("b must have one number a row, got the shape " .. rows.spell_shape(b:shape()))
   end
   return b
 end

@@ -12,7 +12,8 @@ typedef struct {
 } hosted_model;
 
 static bool is_set(lua_State *L, int table, const char *name) {
-  bool set = lua_getfield(L, table, name) != LUA_TNIL && lua_toboolean(L, -1);
+  lua_getfield(L, table, name);
+  bool set = lua_toboolean(L, -1);
   lua_pop(L, 1);
   return set;
 }

@@ -2,6 +2,7 @@
 
 #include "bind/options.h"
 #include "bind/tensors/methods.h"
+#include "kernels/vector.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -188,17 +189,6 @@ int olb_sparse_take(lua_State *L) {
   return 1;
 }
 
-/* In halves, so that rounding errors grow with the logarithm of the count. */
-static double sum_of(const double *values, int64_t count) {
-  if (count > 256)
-    return sum_of(values, count / 2) + sum_of(values + count / 2, count - count / 2);
-  double sum = 0;
-#pragma omp simd reduction(+ : sum)
-  for (int64_t k = 0; k < count; k++)
-    sum += values[k];
-  return sum;
-}
-
 int olb_sparse_sum(lua_State *L) {
   typedef struct {
     bool keepdims;
@@ -219,12 +209,12 @@ int olb_sparse_sum(lua_State *L) {
   double *sums = ol_tensor_data(olb_new_tensor(L, OL_FLOAT64, &shape));
   memset(sums, 0, (size_t)ol_shape_size(&shape) * sizeof *sums);
   if (whole)
-    *sums = sum_of(a->value, ol_sparse_entries(a));
+    *sums = ol_sum(ol_sparse_entries(a), a->value);
   for (int64_t i = 0; !whole && i < a->rows; i++) {
     if (dim == 0)
       ol_sparse_row_add(a, i, 1, sums);
     else
-      sums[i] = sum_of(a->value + a->start[i], a->start[i + 1] - a->start[i]);
+      sums[i] = ol_sum(a->start[i + 1] - a->start[i], a->value + a->start[i]);
   }
   olb_unwrap_scalar(L);
   return 1;
