@@ -55,9 +55,11 @@ void ol_keep_to_one_thread(void) {
 }
 
 int ol_workers_for(int64_t items, int64_t grain) {
+  /* OpenBLAS has a fixed table of work buffers, of which each worker may hold one. */
+  enum { MOST_WORKERS = 64 };
   if (items < 2 * grain || in_parallel)
     return 1;
-  return (int)ol_min(items / grain, ol_threads());
+  return (int)ol_min(ol_min(items / grain, ol_threads()), MOST_WORKERS);
 }
 
 static void run_share(helper *h) {

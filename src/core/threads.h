@@ -7,7 +7,7 @@
 
 int ol_threads(void);
 void ol_set_threads(int count);
-/* For a forked child, in which OpenMP would wait forever for threads that it no longer has. */
+/* For a forked worker, whose siblings take the other cores. */
 void ol_keep_to_one_thread(void);
 
 /* How many workers `items` deserve, if each should get at least `grain` of them. Inside a

@@ -1,5 +1,6 @@
 /* Matrix products whose right factor is small enough to stay in the cache, as a network's layer is.
- * BLAS would first copy both factors into its own order, which at that size is a fifth of the time.
+ * BLAS would first copy both factors into its own order, which at that size is up to a third of the
+ * time.
  */
 #pragma once
 
@@ -21,7 +22,7 @@ typedef struct {
 } ol_panel_product;
 
 typedef struct {
-  int64_t width; /* n is a multiple of this; 0 where the build is no match for BLAS */
+  int64_t width; /* the least n that keeps it busy; 0 where the build is no match for BLAS */
   void (*multiply)(const ol_panel_product *p);
 } ol_panel_table;
 

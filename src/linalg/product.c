@@ -75,19 +75,26 @@ static void add_matrix_vector(const product *p, operand matrix, int64_t count, c
                 (const double *)x, (int)x_step, 1, (double *)p->c, (int)c_step);
 }
 
-static bool multiply_by_panel(const product *p) {
-  enum { MOST_PANEL_BYTES = 1 << 19 };
+/* A panel is so many rows of B. Both it and the part of A that it meets stay in the cache. */
+static bool multiply_by_panels(const product *p) {
+  enum { PANEL_BYTES = 1 << 19, FEWEST_ROWS = 128, MOST_ROWS = 256 };
   const ol_panel_table *kernels = ol_panel_kernels(p->single ? OL_FLOAT32 : OL_FLOAT64);
-  if (!kernels->width || p->n % kernels->width != 0 || p->b.transposed ||
-      p->k * p->b.down * p->item > MOST_PANEL_BYTES)
+  int64_t row_bytes = p->b.down * p->item;
+  if (!kernels->width || p->n < kernels->width || p->b.transposed ||
+      ol_min(p->k, FEWEST_ROWS) * row_bytes > PANEL_BYTES)
     return false;
-  kernels->multiply(&(ol_panel_product){p->m, p->n, p->k, p->a.data, p->a.down, p->a.across,
-                                        p->b.data, p->b.down, p->c, p->ldc, p->accumulate});
+  int64_t panels = ol_ceil_div(p->k, MOST_ROWS * row_bytes < PANEL_BYTES ? MOST_ROWS : FEWEST_ROWS);
+  for (int64_t i = 0; i < panels; i++) {
+    int64_t first = p->k * i / panels, rows = p->k * (i + 1) / panels - first;
+    kernels->multiply(&(ol_panel_product){
+        p->m, p->n, rows, p->a.data + first * p->a.across * p->item, p->a.down, p->a.across,
+        p->b.data + first * row_bytes, p->b.down, p->c, p->ldc, p->accumulate || i > 0});
+  }
   return true;
 }
 
 static void multiply_matrices(const product *p) {
-  if (multiply_by_panel(p))
+  if (multiply_by_panels(p))
     return;
   int m = (int)p->m, n = (int)p->n, k = (int)p->k, ldc = (int)p->ldc;
   int lda = leading(&p->a, m, k), ldb = leading(&p->b, k, n);

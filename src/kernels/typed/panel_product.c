@@ -1,11 +1,13 @@
 #include "kernels/panel_product.h"
-#include "kernels/typed/lanes.h"
+#include "kernels/typed/part.h"
 
+#if VECTOR_BYTES == 64
 /* A block of sums fills three quarters of the vector registers. */
-enum { ROWS = 6, VECTORS = VECTOR_BYTES == 64 ? 4 : 2, WIDTH = VECTORS * LANES };
+enum { ROWS = 6, VECTORS = 4, WIDTH = VECTORS * LANES };
 
-static inline __attribute__((always_inline)) void
-multiply_block(const ol_panel_product *p, int64_t row, int64_t column, int rows) {
+/* `last` is NULL, or the part of the last vector that is within C. */
+INLINE void multiply_block(const ol_panel_product *p, int64_t row, int64_t column, int rows,
+                           int vectors, const lane_part *last) {
   const element *a = (const element *)p->a + row * p->down, *b = (const element *)p->b + column;
   const int64_t down = p->down, across = p->across, ldb = p->ldb;
   lanes sums[ROWS][VECTORS] = {{{0}}};
@@ -13,24 +15,34 @@ multiply_block(const ol_panel_product *p, int64_t row, int64_t column, int rows)
 #pragma GCC unroll 6
     for (int i = 0; i < rows; i++)
 #pragma GCC unroll 4
-      for (int64_t j = 0; j < VECTORS; j++)
-        sums[i][j] = multiply_add(load_lanes(b + j * LANES), a[i * down], sums[i][j]);
+      for (int64_t j = 0; j < vectors; j++)
+        sums[i][j] = multiply_add(read_at(b, j * VECTOR_BYTES, j == vectors - 1 ? last : NULL),
+                                  a[i * down], sums[i][j]);
   element *c = (element *)p->c + row * p->ldc + column;
   const int64_t ldc = p->ldc;
   const bool accumulate = p->accumulate;
 #pragma GCC unroll 6
-  for (int i = 0; i < rows; i++)
+  for (int i = 0; i < rows; i++, c += ldc)
 #pragma GCC unroll 4
-    for (int64_t j = 0; j < VECTORS; j++) {
-      element *to = c + i * ldc + j * LANES;
-      store_lanes(to, accumulate ? load_lanes(to) + sums[i][j] : sums[i][j]);
+    for (int64_t j = 0; j < vectors; j++) {
+      const lane_part *part = j == vectors - 1 ? last : NULL;
+      int64_t at = j * VECTOR_BYTES;
+      write_at(c, at, part, accumulate ? read_at(c, at, part) + sums[i][j] : sums[i][j]);
     }
 }
 
-static inline __attribute__((always_inline)) void multiply_rows(const ol_panel_product *p,
-                                                                int64_t row, int rows) {
-  for (int64_t column = 0; column < p->n; column += WIDTH)
-    multiply_block(p, row, column, rows);
+INLINE void multiply_rows(const ol_panel_product *p, int64_t row, int rows) {
+  int64_t column = 0;
+  for (; column + WIDTH <= p->n; column += WIDTH)
+    multiply_block(p, row, column, rows, VECTORS, NULL);
+  int64_t bytes = (p->n - column) * (int64_t)sizeof(element);
+  if (bytes == 0)
+    return;
+  const lane_part last = first_bytes(bytes - last_vector(bytes));
+#pragma GCC unroll 4
+  for (int vectors = 1; vectors <= VECTORS; vectors++)
+    if (last_vector(bytes) == (vectors - 1L) * VECTOR_BYTES)
+      multiply_block(p, row, column, rows, vectors, &last);
 }
 
 static void multiply(const ol_panel_product *p) {
@@ -44,4 +56,7 @@ static void multiply(const ol_panel_product *p) {
     multiply_rows(p, row, 1);
 }
 
-const ol_panel_table OL_VARIANT(ol_panel_kernels) = {VECTOR_BYTES == 64 ? WIDTH : 0, multiply};
+const ol_panel_table OL_VARIANT(ol_panel_kernels) = {WIDTH, multiply};
+#else
+const ol_panel_table OL_VARIANT(ol_panel_kernels) = {0};
+#endif

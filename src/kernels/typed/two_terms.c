@@ -71,8 +71,7 @@ INLINE void run(ol_term_form first, ol_term_form second, ol_join join, const ol_
   X(first, second, 0) X(first, second, 1) X(first, second, 2) X(first, second, 3)
 #define EACH_KERNEL(X)                                                                             \
   UP_TO_0(X, 0)                                                                                    \
-  UP_TO_1(X, 1) UP_TO_2(X, 2) UP_TO_3(X, 3) UP_TO_4(X, 4) UP_TO_5(X, 5) UP_TO_6(X, 6)              \
-      UP_TO_7(X, 7)
+  UP_TO_1(X, 1) UP_TO_2(X, 2) UP_TO_3(X, 3) UP_TO_4(X, 4) UP_TO_5(X, 5) UP_TO_6(X, 6) UP_TO_7(X, 7)
 _Static_assert(OL_TERM_COUNT == 8 && OL_JOIN_COUNT == 4, "EACH_KERNEL lists them all");
 
 #define KERNEL(first, second, join)                                                                \
