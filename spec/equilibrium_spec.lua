@@ -53,6 +53,15 @@ describe("ol.duality_gap", function()
     assert.all_near({ 6, 0, 6 }, { ol.duality_gap(f, { 1, 2 }, { 0.5, 0.2 }, sets) }, 1e-10)
   end)
 
+  it("finds a best reply where many kinks meet", function()
+    local rng = ol.rng(1)
+    local A, best = rng:normal { 90, 30 }, simplex:project(rng:normal(30) / 10)
+    local _, least = ol.duality_gap(function(x, y)
+      return A:dot(x - best):abs():max() + 1 - y ^ 2
+    end, ol.ones(30) / 30, 0, { x_set = simplex })
+    assert.near(1, least, 1e-9)
+  end)
+
   it("gives no number where it has none", function()
     assert.error_matches(function()
       ol.duality_gap(function(x, y)

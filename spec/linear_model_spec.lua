@@ -148,6 +148,23 @@ describe("a linear model", function()
     end
   end)
 
+  it("is known to have a strict minimum if it is wide and has an l2 term", function()
+    local rng = ol.rng(2)
+    local rows, columns = rng:integers(1, 40, 400), rng:integers(1, 3000, 400)
+    local wide, labels =
+      ol.sparse(rows, columns, rng:normal(400), { 40, 3000 }), rng:normal(40):sign()
+    for _, case in ipairs {
+      { "logistic", { l2 = 0.1 }, "minimum" },
+      { "logistic", { l2 = 0.1, intercept = true }, "minimum" },
+      { "softmax", { l2 = 0.1, intercept = true }, "degenerate" }, -- the intercepts may all shift
+      { "linear", {}, "degenerate" },
+    } do
+      local model = ol.problems[case[1]](wide, labels, case[2])
+      assert.equal(case[3], ol.minimize(model, model.x0).point.kind)
+      assert.equal(case[3], ol.classify(model, ol.minimize(model, model.x0).x).kind)
+    end
+  end)
+
   it("knows its constants", function()
     local rows = { { 2, 0 }, { 0, 4 } }
     local linear = ol.problems.linear(rows, { 1, 2 }, { l2 = 1 }):constants()

@@ -184,6 +184,14 @@ describe("a constrained run", function()
     end
   end)
 
+  it("acts on a point that is long enough for the threads", function()
+    local n = 200001
+    local x = ol.linspace(-1, 1, n)
+    assert.near((n + 1) / 2, ol.prox.l1(1):value(x), 1e-6)
+    -- The heights above 0.99 are 1e-5 times 1 to 1000, which sum to 5.005.
+    assert.all_near((x - 0.99):relu(), ol.sets.simplex(5.005):project(x), 1e-12)
+  end)
+
   it("takes norms whose squares are out of range", function()
     assert.all_near(ol.full(4, 0.5), ol.sets.ball(1):project(ol.full(4, 1e308)), 1e-15)
     assert.all_near(ol.full(2, 0.5 ^ 0.5), ol.sets.sphere(1):project { 5e-324, 5e-324 }, 1e-15)

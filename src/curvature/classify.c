@@ -101,6 +101,22 @@ static ol_status judge_slopes(ol_site *site, const ol_survey *survey, ol_classif
   return OL_OK;
 }
 
+/* A convex loss with an l2 term curves up everywhere, but perhaps along an intercept. That spares a
+ * large model's verdict the memory of a Lanczos basis. */
+static ol_status curves_up_by_form(ol_site *site, bool *curves_up, ol_error *err) {
+  ol_problem *problem = site->whole;
+  int64_t n = problem->size;
+  *curves_up = problem->convex && problem->l2 > 0 && problem->intercepts <= 1 && !site->face.prox;
+  if (!*curves_up || problem->intercepts == 0)
+    return OL_OK;
+  double *along = ol_pool_doubles(&site->memory, n), *product = ol_pool_doubles(&site->memory, n);
+  OL_TRY(ol_pool_check(&site->memory, err));
+  along[n - 1] = 1;
+  OL_TRY(ol_hvp(problem, site->x, along, product, err));
+  *curves_up = product[n - 1] > sqrt(site->epsilon) * problem->l2;
+  return OL_OK;
+}
+
 static ol_status judge(ol_site *site, const ol_classify_options *options, ol_classification *out,
                        ol_error *err) {
   out->grad_norm = site->grad_norm;
@@ -113,6 +129,15 @@ static ol_status judge(ol_site *site, const ol_classify_options *options, ol_cla
   /* If nothing better is learned, a gradient counts unless the options excuse it. */
   ol_survey survey = {0};
   bool given = ol_stationarity_is_given(site, options, &survey.stationary), sloped = false;
+  bool curves_up = false;
+  if (options->verdict_only && survey.stationary && site->size > OL_DENSE_LIMIT)
+    OL_TRY(curves_up_by_form(site, &curves_up, err));
+  if (curves_up) {
+    out->kind = OL_POINT_MINIMUM;
+    out->second_order = true;
+    out->index = out->nullity = 0;
+    return OL_OK;
+  }
   if (site->size == 0)
     out->index = out->nullity = 0;
   else if (site->size > OL_DENSE_LIMIT || options->matrix_free)
