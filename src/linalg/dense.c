@@ -237,7 +237,7 @@ ol_status ol_cholesky(int64_t n, const double *a, double *l, ol_error *err) {
   return OL_OK;
 }
 
-void ol_triangular_solve(int64_t n, int64_t count, const double *l, bool transposed, double *b) {
+static void solve_triangle(int64_t n, int64_t count, const double *l, bool transposed, double *b) {
   CBLAS_TRANSPOSE flag = transposed ? CblasTrans : CblasNoTrans;
   if (n * count == 0)
     return;
@@ -249,8 +249,8 @@ void ol_triangular_solve(int64_t n, int64_t count, const double *l, bool transpo
 }
 
 void ol_cholesky_solve(int64_t n, int64_t count, const double *l, double *b) {
-  ol_triangular_solve(n, count, l, false, b);
-  ol_triangular_solve(n, count, l, true, b);
+  solve_triangle(n, count, l, false, b);
+  solve_triangle(n, count, l, true, b);
 }
 
 ol_status ol_qr(int64_t m, int64_t n, const double *a, double *q, double *r, ol_scratch *scratch,

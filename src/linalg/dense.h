@@ -45,8 +45,6 @@ ol_status ol_cholesky(int64_t n, const double *a, double *l, ol_error *err);
 bool ol_try_cholesky(int64_t n, const double *a, double shift, double *l);
 /* Overwrites B, n by `count`, with the solution of L L' X = B. */
 void ol_cholesky_solve(int64_t n, int64_t count, const double *l, double *b);
-/* Overwrites B with the solution of L X = B, or of L' X = B. */
-void ol_triangular_solve(int64_t n, int64_t count, const double *l, bool transposed, double *b);
 
 /* A = Q R for an m by n matrix and k = min(m, n): Q is m by k, and R is k by n. */
 ol_status ol_qr(int64_t m, int64_t n, const double *a, double *q, double *r, ol_scratch *scratch,

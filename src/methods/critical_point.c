@@ -112,7 +112,7 @@ typedef enum { WORSE, BETTER, SAME_POINT } verdict;
 static ol_status try_damping(ol_run *run, seeker *method, double damping, verdict *out,
                              ol_error *err) {
   place_trial(run, method, damping);
-  *out = memcmp(run->trial.x, run->here.x, (size_t)run->n * sizeof(double)) ? WORSE : SAME_POINT;
+  *out = ol_trial_differs(run, &run->here) ? WORSE : SAME_POINT;
   if (*out == SAME_POINT || !ol_all_finite(run->n, run->trial.x))
     return OL_OK;
   ol_project(run->prox, run->trial.x, NULL);

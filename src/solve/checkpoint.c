@@ -31,11 +31,6 @@ static ol_status add_fact(ol_bundle *bundle, const char *name, ol_dtype dtype, i
   return ol_bundle_add_data(bundle, key, dtype, OL_VECTOR_SHAPE(count), values, err);
 }
 
-ol_status ol_checkpoint_add_fact(ol_bundle *bundle, const char *name, int64_t count,
-                                 const double *values, ol_error *err) {
-  return add_fact(bundle, name, OL_FLOAT64, count, values, err);
-}
-
 ol_status ol_checkpoint_add_text(ol_bundle *bundle, const char *name, const char *text,
                                  ol_error *err) {
   uint64_t digest = digest_of(1, text, strlen(text));
@@ -223,5 +218,5 @@ ol_status ol_driver_describe(const ol_driver *driver, ol_bundle *bundle, ol_erro
   OL_TRY(add_options(bundle, fixed_requests, &driver->requests, err));
   int64_t problem[] = {run->problem->rows, run->problem->residual_count, run->problem->dtype};
   OL_TRY(add_fact(bundle, "problem", OL_INT64, OL_COUNT(problem), problem, err));
-  return ol_checkpoint_add_fact(bundle, "start", run->n, run->x0, err);
+  return add_fact(bundle, "start", OL_FLOAT64, run->n, run->x0, err);
 }

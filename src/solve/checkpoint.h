@@ -9,8 +9,6 @@ ol_status ol_checkpoint_begin(ol_bundle *bundle, const char *kind, const ol_meth
                               const void *self, const ol_schedule *lr, const ol_prox *prox,
                               ol_error *err);
 /* Something that must be the same on resuming. Errors call it by `name`. */
-ol_status ol_checkpoint_add_fact(ol_bundle *bundle, const char *name, int64_t count,
-                                 const double *values, ol_error *err);
 ol_status ol_checkpoint_add_text(ol_bundle *bundle, const char *name, const char *text,
                                  ol_error *err);
 ol_status ol_checkpoint_add_state(ol_bundle *bundle, const ol_state *state, ol_error *err);

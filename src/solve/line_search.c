@@ -13,9 +13,10 @@ double ol_first_step_length(const ol_run *run) {
   return fmax(1, 1e-3 * ol_norm(run->n, run->here.x));
 }
 
-/* A value near 0 may be a difference of large terms. The start hints at their size, but a real rise
- * can be that small too, so the hint is used only for very short steps. */
-bool ol_rise_is_rounding(const ol_run *run, const ol_iterate *from) {
+/* Whether rounding alone could have made `trial`'s value differ from `from`'s as it does. A value
+ * near 0 may be a difference of large terms. The start hints at their size, but a real rise can be
+ * that small too, so the hint is used only for very short steps. */
+static bool rise_is_rounding(const ol_run *run, const ol_iterate *from) {
   double rise = fabs(run->trial.f - from->f), epsilon = run->problem->epsilon;
   const ol_driver *driver = (const ol_driver *)run;
   if (rise <= driver->coarse_epsilon * fabs(from->f))
@@ -46,10 +47,6 @@ static void follow_bends(const ol_run *run, const double *direction, sample *at,
   *change = totals.second;
 }
 
-static bool has_moved(const ol_run *run, const ol_iterate *from) {
-  return memcmp(run->trial.x, from->x, (size_t)run->n * sizeof(double)) != 0;
-}
-
 static void place_trial(ol_run *run, const ol_search *search, double step) {
   ol_combine(run->n, 1, run->here.x, step, search->direction, run->trial.x);
   ol_project(run->prox, run->trial.x, NULL);
@@ -69,7 +66,7 @@ static ol_status take_sample(ol_run *run, const ol_search *search, double step, 
   at->finite = isfinite(run->trial.f) && isfinite(at->slope);
   if (!at->finite || !(change < 0))
     return OL_OK;
-  if (ol_rise_is_rounding(run, &run->here)) {
+  if (rise_is_rounding(run, &run->here)) {
     at->rise = step * (search->slope + at->slope) / 2;
     /* A value that rises while the slope steepens is the mark of a wrong gradient. */
     at->lower = at->slope <= -0.8 * search->slope &&
@@ -110,7 +107,7 @@ ol_status ol_wolfe_search(ol_run *run, ol_search *search, double flatness, doubl
   int misses = 0, refinements = 0;
   for (int trials = 0; trials < MOST_TRIALS && refinements < MOST_REFINEMENTS; trials++) {
     place_trial(run, search, step);
-    if (has_moved(run, &run->here)) {
+    if (ol_trial_differs(run, &run->here)) {
       OL_TRY(take_sample(run, search, step, &at, err));
       if (at.lower && at.rise <= best.rise) {
         if (fabs(at.slope) <= -flatness * search->slope || at.bent ||
@@ -182,7 +179,7 @@ static ol_status measure_overshoot(ol_run *run, const ol_iterate *from, double s
   ol_subtract(run->n, trial->x, from->x, move);
   double length = ol_norm(run->n, move), slope = ol_dot(run->n, from->g, move);
   double excess = (trial->f - penalty) - (from->f - penalty_before) - slope;
-  if (isfinite(trial->f) && ol_rise_is_rounding(run, from)) {
+  if (isfinite(trial->f) && rise_is_rounding(run, from)) {
     OL_TRY(ol_run_evaluate(run, trial, err));
     double bend = (ol_dot(run->n, trial->g, move) - slope) / 2;
     /* A rise under negative curvature marks a wrong gradient, but a constraint's force can hold a
@@ -203,7 +200,7 @@ ol_status ol_search_gradient_step(ol_run *run, const ol_iterate *from, ol_gradie
   search->step = search->next_step = 0;
   for (int trials = 0; trials < MOST_TRIALS && step > 0 && isfinite(step); trials++) {
     OL_TRY(ol_try_gradient_step(run, from, step, err));
-    if (!has_moved(run, from)) {
+    if (!ol_trial_differs(run, from)) {
       if (shortened || trials >= 16)
         break;
       step *= 8;

@@ -23,9 +23,6 @@ ol_status ol_wolfe_search(ol_run *run, ol_search *search, double flatness, doubl
 /* The length of a first step, when nothing is known of the curvature. */
 double ol_first_step_length(const ol_run *run);
 
-/* Whether rounding alone could have made `trial`'s value as much above `from`'s as it is. */
-bool ol_rise_is_rounding(const ol_run *run, const ol_iterate *from);
-
 /* trial.x = prox(x - step g), from an evaluated point. */
 ol_status ol_try_gradient_step(ol_run *run, const ol_iterate *from, double step, ol_error *err);
 

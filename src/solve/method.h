@@ -12,6 +12,8 @@
 #include "problem/problem.h"
 #include "problem/prox.h"
 
+#include <string.h>
+
 typedef struct ol_run ol_run;
 
 typedef enum {
@@ -40,13 +42,13 @@ enum {
   /* With tol = 0 it runs its whole budget, even where the gradient is 0. */
   OL_FIXED_STEP = 1 << 8,
   /* It steps on the batches of a finite sum or a stream. */
-  OL_TAKES_BATCHES = 1 << 15,
+  OL_TAKES_BATCHES = 1 << 9,
   /* It finds its own steps, and leaves an `lr` alone. */
   OL_TAKES_NO_LR = 1 << 10,
   /* It takes many steps at once, though the driver evaluates `here`: see sprint.h. */
   OL_SPRINTS = 1 << 14,
   /* The oracle's gradient is a game's field: nothing is unbounded below, or classified. */
-  OL_MINIMAX = 1 << 9
+  OL_MINIMAX = 1 << 11
 };
 
 /* `self` is `size` zeroed bytes that hold the method's options, by their rows, and its state. */
@@ -166,6 +168,10 @@ ol_status ol_run_value(ol_run *run, const double *x, double *f, ol_error *err);
  * `here` for the driver's tests, if the gradient ahead promises success and otherwise seldom. */
 ol_status ol_run_evaluate_ahead(ol_run *run, ol_iterate *ahead, ol_error *err);
 ol_status ol_run_evaluate_if_promising(ol_run *run, const ol_iterate *ahead, ol_error *err);
+
+static inline bool ol_trial_differs(const ol_run *run, const ol_iterate *point) {
+  return memcmp(run->trial.x, point->x, (size_t)run->n * sizeof(double)) != 0;
+}
 
 /* Makes `trial` the iterate, by swapping it with `here`. Pass false if its `f` and `g` are not
  * set: the driver computes them when they are needed. Read run->here.x afresh afterwards. */

@@ -1,4 +1,4 @@
-/* What a run hands back: the chosen iterate, what kind of point it is, and the history's rows. */
+/* What a run hands back: the chosen iterate and the history's rows. */
 #include "solve/driver.h"
 
 #include "core/clock.h"
@@ -142,47 +142,6 @@ static ol_status choose_point(ol_driver *driver, const ol_iterate *last, const o
   return is_finite(run, *point) ? OL_OK : ol_driver_look_at(driver, run->x0, err);
 }
 
-/* A verdict may cost about what the run has. One that decides whether the run goes on may also take
- * about a second, where the problem tells its cost: a start at a saddle has cost nothing. */
-static int64_t products_for_verdict(const ol_run *run) {
-  const ol_problem *problem = run->problem;
-  int64_t products = ol_max(300, 2 * (problem->evals.grad + problem->evals.hvp));
-  if (run->outcome != OL_RUNNING || !(problem->work > 0))
-    return products;
-  return ol_max(products, (int64_t)(4e9 / (4 * problem->work + 60 * (double)run->n)));
-}
-
-/* Off the counters, so that they compare methods and not their certificates. */
-ol_status ol_run_classify(ol_run *run, const ol_iterate *point, bool stationary, ol_error *err) {
-  ol_evals evals = run->problem->evals;
-  ol_classify_options options = OL_CLASSIFY_DEFAULTS;
-  options.prox = run->prox;
-  options.stationary = stationary;
-  options.doubts_slopes = stationary && isnan(run->settings.tol);
-  options.verdict_only = true;
-  options.max_products = products_for_verdict(run);
-  ol_status status = ol_classify(run->problem, point->x, &options, &run->point, err);
-  run->problem->evals = evals;
-  return status;
-}
-
-/* Checks the verdict of a run that has converged, and says what kind of point it has reached. */
-static ol_status certify(ol_driver *driver, const ol_iterate *point, ol_error *err) {
-  ol_run *run = &driver->run;
-  OL_TRY(ol_driver_scrutinize(driver, point, err));
-  if (run->outcome != OL_CONVERGED || !run->settings.certify || (run->flags & OL_MINIMAX))
-    return OL_OK;
-  if (!run->classified)
-    OL_TRY(ol_run_classify(run, point, strcmp(run->reason, "target") != 0, err));
-  run->classified = true;
-  if (run->point.kind == OL_POINT_NONSTATIONARY && strcmp(run->reason, "precision") == 0)
-    ol_run_finish(run, OL_STALLED, "resolution",
-                  "rounding explains the gradient (norm %.3g), but the value still falls along a "
-                  "valley that is too narrow for the method to follow",
-                  point->grad_norm);
-  return OL_OK;
-}
-
 ol_status ol_driver_result(ol_driver *driver, ol_result *result, ol_error *err) {
   ol_run *run = &driver->run;
   ol_problem *problem = run->problem;
@@ -201,7 +160,7 @@ ol_status ol_driver_result(ol_driver *driver, ol_result *result, ol_error *err) 
     driver->counts.report_converged = run->outcome == OL_CONVERGED;
   }
   if (run->outcome == OL_CONVERGED)
-    OL_TRY(certify(driver, result->point, err));
+    OL_TRY(ol_driver_certify(driver, result->point, err));
   bool certified = run->outcome == OL_CONVERGED && run->classified && run->settings.certify;
   result->classification = certified ? &run->point : NULL;
   return OL_OK;

@@ -9,9 +9,9 @@
 ol_status ol_driver_has_progressed(ol_driver *driver, const ol_iterate *point, bool *progressed,
                                    ol_error *err);
 
-/* Turns a run that has converged at `point` into one that stalled, if the verdict cannot be
- * trusted. It costs a few evaluations at most, off the counters. */
-ol_status ol_driver_scrutinize(ol_driver *driver, const ol_iterate *point, ol_error *err);
+/* For a run that has converged at `point`: says in run->point what kind of point that is, or makes
+ * it a run that stalled if the verdict cannot be trusted. It is off the counters. */
+ol_status ol_driver_certify(ol_driver *driver, const ol_iterate *point, ol_error *err);
 
 /* The share of x's size by which rounding may pile up in a long objective. */
 static inline double ol_loose_floor(const ol_problem *problem) {

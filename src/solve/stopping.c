@@ -31,15 +31,11 @@ static const char *gradient_name(const ol_run *run) {
                                     : "gradient";
 }
 
-static bool has_moved(const ol_run *run) {
-  return memcmp(run->here.x, run->trial.x, (size_t)run->n * sizeof(double)) != 0;
-}
-
 /* A fixed step on its way to a target may pass a saddle more closely than rounding resolves. */
 static ol_status is_passing_saddle(ol_run *run, bool *passing, ol_error *err) {
   *passing = !isnan(run->settings.target) && run->iteration > 0 &&
              (run->flags & (OL_FIXED_STEP | OL_OWN_GRADIENTS | OL_MINIMAX)) == OL_FIXED_STEP &&
-             has_moved(run);
+             ol_trial_differs(run, &run->here);
   if (!*passing)
     return OL_OK;
   OL_TRY(ol_run_classify(run, &run->here, true, err));
@@ -164,7 +160,9 @@ static ol_status test_idleness(ol_driver *driver, ol_error *err) {
   } else if (spent && !(run->flags & OL_OWN_GRADIENTS)) {
     return ol_run_give_up(run, "neither the value nor the gradient gets smaller any more", err);
   }
-  return isnan(run->settings.tol) ? test_loose_floor(driver, spent || !has_moved(run), err) : OL_OK;
+  return isnan(run->settings.tol)
+             ? test_loose_floor(driver, spent || !ol_trial_differs(run, &run->here), err)
+             : OL_OK;
 }
 
 static void test_tol(ol_run *run, const ol_iterate *point) {

@@ -1,14 +1,11 @@
 -- The state of a method written in Lua, to and from the named tensors of a checkpoint.
 -- A name is the path of keys, then the leaf's kind: "s.m/i.2/tensor" is `state.m[2]`.
 local core = require "optlua.core"
+local is_tensor = require("optlua.values").is_tensor
 
 local M = {}
 
 local DEEPEST = 32
-
-local function is_tensor(value)
-  return type(value) == "userdata" and getmetatable(value).__name == "tensor"
-end
 
 ---@param key any
 ---@return string

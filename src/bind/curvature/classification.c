@@ -56,12 +56,10 @@ void olb_push_classification(lua_State *L, const olb_layout *layout,
                              const ol_classification *classification) {
   const ol_classification *c = classification;
   lua_createtable(L, 0, 12);
-  lua_pushstring(L, ol_point_kind_names[c->kind]);
-  lua_setfield(L, -2, "kind");
-  lua_pushstring(L, c->note);
-  lua_setfield(L, -2, "note");
+  olb_set_string(L, "kind", ol_point_kind_names[c->kind]);
+  olb_set_string(L, "note", c->note);
   olb_report_count(L, "order", c->order);
-  olb_report_flag(L, "second_order", c->second_order);
+  olb_set_boolean(L, "second_order", c->second_order);
   olb_report_count(L, "index", c->index);
   olb_report_count(L, "nullity", c->nullity);
   olb_report_number(L, "delta", c->delta);

@@ -50,22 +50,13 @@ ol_site *olb_push_site(lua_State *L, const olb_subject *subject) {
 }
 
 void olb_report_number(lua_State *L, const char *name, double value) {
-  if (isnan(value))
-    return;
-  lua_pushnumber(L, value);
-  lua_setfield(L, -2, name);
+  if (!isnan(value))
+    olb_set_number(L, name, value);
 }
 
 void olb_report_count(lua_State *L, const char *name, int64_t value) {
-  if (value < 0)
-    return;
-  lua_pushinteger(L, value);
-  lua_setfield(L, -2, name);
-}
-
-void olb_report_flag(lua_State *L, const char *name, bool value) {
-  lua_pushboolean(L, value);
-  lua_setfield(L, -2, name);
+  if (value >= 0)
+    olb_set_integer(L, name, value);
 }
 
 void olb_report_vector(lua_State *L, const char *name, int64_t count, const double *values) {

@@ -1,6 +1,7 @@
 /* What the curvature bindings share: their arguments, and the tables that they return. */
 #pragma once
 
+#include "bind/fields.h"
 #include "bind/interrupt.h"
 #include "bind/options.h"
 #include "bind/problem.h"
@@ -23,7 +24,6 @@ ol_site *olb_push_site(lua_State *L, const olb_subject *subject);
 /* These set a field of the table on top of the stack. NaN and -1 mean "not known", and set none. */
 void olb_report_number(lua_State *L, const char *name, double value);
 void olb_report_count(lua_State *L, const char *name, int64_t value);
-void olb_report_flag(lua_State *L, const char *name, bool value);
 void olb_report_vector(lua_State *L, const char *name, int64_t count, const double *values);
 
 /* Makes the table on top of the stack print as this text. printf formats. */

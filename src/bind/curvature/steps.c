@@ -168,7 +168,7 @@ static int solve(lua_State *L, bool cubic) {
   lua_setfield(L, -2, "step");
   olb_report_number(L, "lambda", step.lambda);
   olb_report_number(L, "value", step.value);
-  olb_report_flag(L, "hard_case", step.hard_case);
+  olb_set_boolean(L, "hard_case", step.hard_case);
   olb_report_summary(L, "%s step%s: length %.6g, lambda %.6g, model value %.6g",
                      cubic ? "cubic" : "trust-region", step.hard_case ? " (hard case)" : "",
                      step.norm, step.lambda, step.value);

@@ -49,7 +49,7 @@ static int l_matrix_game(lua_State *L) {
   olb_report_number(L, "pure_lower", found.pure_lower);
   olb_report_number(L, "pure_upper", found.pure_upper);
   olb_report_count(L, "iterations", found.iterations);
-  olb_report_flag(L, "converged", found.converged);
+  olb_set_boolean(L, "converged", found.converged);
   lua_pushstring(L, status);
   lua_setfield(L, -2, "status");
   lua_pushstring(L, found.method);

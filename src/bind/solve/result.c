@@ -1,5 +1,6 @@
 /* A run's result as a Lua table. */
 #include "bind/curvature/classification.h"
+#include "bind/fields.h"
 #include "bind/interrupt.h"
 #include "bind/problem.h"
 #include "bind/solve/solver.h"
@@ -18,33 +19,13 @@ void olb_push_library(lua_State *L, const char *module, const char *member) {
   lua_pop(L, 1);
 }
 
-static void set_number(lua_State *L, const char *name, double value) {
-  lua_pushnumber(L, value);
-  lua_setfield(L, -2, name);
-}
-
-static void set_integer(lua_State *L, const char *name, int64_t value) {
-  lua_pushinteger(L, value);
-  lua_setfield(L, -2, name);
-}
-
-static void set_string(lua_State *L, const char *name, const char *value) {
-  lua_pushstring(L, value);
-  lua_setfield(L, -2, name);
-}
-
-static void set_boolean(lua_State *L, const char *name, bool value) {
-  lua_pushboolean(L, value);
-  lua_setfield(L, -2, name);
-}
-
 static void push_evals(lua_State *L, const ol_evals *evals) {
   lua_createtable(L, 0, 5);
-  set_integer(L, "value", evals->value);
-  set_integer(L, "grad", evals->grad);
-  set_integer(L, "hvp", evals->hvp);
-  set_integer(L, "hessian", evals->hessian);
-  set_integer(L, "samples", evals->samples);
+  olb_set_integer(L, "value", evals->value);
+  olb_set_integer(L, "grad", evals->grad);
+  olb_set_integer(L, "hvp", evals->hvp);
+  olb_set_integer(L, "hessian", evals->hessian);
+  olb_set_integer(L, "samples", evals->samples);
 }
 
 /* Pushes the history's columns from `first`, as many as `shape` takes. */
@@ -83,13 +64,13 @@ static void push_history(lua_State *L, const olb_solver *solver, int64_t rows) {
 
 static void set_verdict(lua_State *L, const ol_run *run) {
   bool running = run->outcome == OL_RUNNING;
-  set_string(L, "status", ol_outcome_names[running ? OL_STOPPED : run->outcome]);
-  set_boolean(L, "converged", run->outcome == OL_CONVERGED);
-  set_string(L, "reason", running ? "paused" : run->reason);
-  set_string(L, "message", running ? "the run has not ended, and can go on" : run->message);
+  olb_set_string(L, "status", ol_outcome_names[running ? OL_STOPPED : run->outcome]);
+  olb_set_boolean(L, "converged", run->outcome == OL_CONVERGED);
+  olb_set_string(L, "reason", running ? "paused" : run->reason);
+  olb_set_string(L, "message", running ? "the run has not ended, and can go on" : run->message);
   if (!run->problem->estimated)
     return;
-  set_boolean(L, "estimated", true);
+  olb_set_boolean(L, "estimated", true);
   lua_getfield(L, -1, "message");
   lua_pushliteral(L, "; the value and gradient are estimates from a fixed sample");
   lua_concat(L, 2);
@@ -102,8 +83,8 @@ static void push_online(lua_State *L, const ol_driver *driver) {
   lua_createtable(L, 0, 3);
   olb_push_doubles(L, OL_VECTOR_SHAPE(driver->history.loss_count), driver->history.losses);
   lua_setfield(L, -2, "losses");
-  set_integer(L, "seed", run->settings.seed);
-  set_integer(L, "batch", ol_max(run->settings.batch, 1));
+  olb_set_integer(L, "seed", run->settings.seed);
+  olb_set_integer(L, "batch", ol_max(run->settings.batch, 1));
   lua_createtable(L, 0, 1);
   lua_createtable(L, 0, 2);
   olb_describe_stream(L, run->problem);
@@ -142,13 +123,13 @@ void olb_push_result(lua_State *L, olb_solver *solver) {
   lua_createtable(L, 0, 16);
   olb_push_point(L, solver->layout, OL_FLOAT64, result.point->x);
   lua_setfield(L, -2, "x");
-  set_number(L, "value", result.point->f);
-  set_number(L, "grad_norm", result.point->grad_norm);
+  olb_set_number(L, "value", result.point->f);
+  olb_set_number(L, "grad_norm", result.point->grad_norm);
   set_verdict(L, &driver->run);
-  set_string(L, "method", driver->method->name);
-  set_integer(L, "iterations", driver->run.iteration);
-  set_number(L, "epochs", (double)result.evals.samples / (double)ol_epoch_size(problem));
-  set_number(L, "seconds", ol_driver_seconds(driver));
+  olb_set_string(L, "method", driver->method->name);
+  olb_set_integer(L, "iterations", driver->run.iteration);
+  olb_set_number(L, "epochs", (double)result.evals.samples / (double)ol_epoch_size(problem));
+  olb_set_number(L, "seconds", ol_driver_seconds(driver));
   push_evals(L, &result.evals);
   lua_setfield(L, -2, "evals");
   push_history(L, solver, result.history_rows);
@@ -163,8 +144,8 @@ void olb_push_result(lua_State *L, olb_solver *solver) {
   }
   const char *obstacle =
       problem->kind->why_not_replayed ? problem->kind->why_not_replayed(problem) : NULL;
-  set_boolean(L, "replayed", !obstacle);
-  set_string(L, "why_not_replayed", obstacle);
+  olb_set_boolean(L, "replayed", !obstacle);
+  olb_set_string(L, "why_not_replayed", obstacle);
   olb_push_library(L, "optlua.solve.result", "metatable");
   lua_setmetatable(L, -2);
   if (driver->run.flags & OL_MINIMAX)

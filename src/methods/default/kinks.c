@@ -185,16 +185,9 @@ static ol_status surround(ol_run *run, ol_kinks *method, const double *typical, 
 /* The derivatives of one smooth piece say nothing of the point. */
 static void withhold_classification(ol_run *run) {
   ol_classification_release(&run->point);
-  run->point = (ol_classification){.kind = OL_POINT_DEGENERATE,
-                                   .order = 2,
-                                   .free_count = run->n,
-                                   .index = -1,
-                                   .nullity = -1,
-                                   .delta = NAN,
-                                   .lambda_min = NAN,
-                                   .lambda_max = NAN,
-                                   .grad_norm = run->here.grad_norm,
-                                   .note = "the objective is not smooth at this point"};
+  run->point.free_count = run->n;
+  run->point.grad_norm = run->here.grad_norm;
+  run->point.note = "the objective is not smooth at this point";
   ol_keep_classification(run);
 }
 
