@@ -135,7 +135,8 @@ describe("a solver's checkpoint", function()
   end)
 
   it("does not give back the solution of a problem that has changed a little", function()
-    for _, method in ipairs { "auto", "lbfgs", "trust_region", "gd" } do
+    local methods = "auto gd lbfgs newton trust_region cubic saddle_free third_order perturbed_gd"
+    for method in methods:gmatch "%S+" do
       local options = { method = method, checkpoint = support.temp_path ".npz" }
       for _, center in ipairs { 1, 1.5 } do
         local r = ol.minimize(function(x)

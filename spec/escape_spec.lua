@@ -251,3 +251,23 @@ describe("a large saddle whose negative curvature is slight and crowded", functi
     end)
   end
 end)
+
+describe("agd_guilty with the paper's constants", function()
+  it("reaches a minimum from beside a ridge", function()
+    -- The cosine's second and third derivatives are at most 1.
+    local function waves(x)
+      return ol.cos(x):sum()
+    end
+    local options = { method = "agd_guilty", L1 = 1, L2 = 1, tol = 1e-4 }
+    local r = ol.minimize(waves, { 1e-3, 2 }, options)
+    assert.converged(r)
+    assert.near(-2, r.value, 1e-8)
+  end)
+end)
+
+describe("agd_guilty", function()
+  it("has a default budget of gradients, however long its runs are", function()
+    local r = ol.minimize(ol.problems.rosenbrock(), { 1e6, 1e6 }, { method = "agd_guilty" })
+    assert.matches("default budget of epochs = 1000000", r.message)
+  end)
+end)

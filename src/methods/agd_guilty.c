@@ -4,11 +4,13 @@
 #include "kernels/vector.h"
 #include "methods/parts/iterate.h"
 #include "methods/parts/until_guilty.h"
-#include "solve/method.h"
+#include "solve/driver.h"
 
 /* The practical variant follows this many witnesses, each for this many lengths. */
 #define WITNESSES 5
 #define LENGTHS 10
+/* The default budget is in gradients, since an iteration may take any number of them. */
+#define DEFAULT_GRADIENTS 1e6
 
 typedef struct {
   double L1, L2, L3, proximity;
@@ -29,6 +31,8 @@ static ol_status start(ol_run *run, void *self, ol_error *err) {
   agd_guilty *method = self;
   if (!isnan(method->L2) && isnan(method->L1))
     return ol_fail(err, OL_INVALID, "the paper's constants need 'L1' as well as 'L2'");
+  if (ol_driver_of(run)->default_budget)
+    run->settings.epochs = DEFAULT_GRADIENTS;
   method->trial.problem = run->problem;
   method->trial.practical = isnan(method->L2);
   static const ol_unused_option unused[] = {{"proximity", "'L2' sets the weight"}, {0}};
