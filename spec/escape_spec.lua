@@ -267,7 +267,7 @@ end)
 
 describe("agd_guilty", function()
   it("has a default budget of gradients, however long its runs are", function()
-    local r = ol.minimize(ol.problems.rosenbrock(), { 1e6, 1e6 }, { method = "agd_guilty" })
+    local r = ol.minimize(ol.problems.rosenbrock(), { 1e3, 1e6 }, { method = "agd_guilty" })
     assert.matches("default budget of epochs = 1000000", r.message)
   end)
 end)

@@ -80,6 +80,20 @@ for _, method in ipairs { "auto", "lbfgs", "newton", "trust_region", "cubic", "a
   end)
 end
 
+describe("a feature with a huge mean", function()
+  it("does not let its weight, which starts at 0, excuse the other slopes", function()
+    local A, b = require("spec.support.sums").classification(300, 6, 1, 2)
+    local centered = ol.problems.logistic(A, b, { intercept = true })
+    local least = ol.minimize(centered).value
+    for _, mean in ipairs { 1e6, 1e7, 1e8, 1e9 } do
+      local shift = ol.tensor { 0, 0, mean, 0, 0, 0 }
+      local problem = ol.problems.logistic(A + shift, b, { intercept = true })
+      local r = ol.minimize(problem, nil, { method = "lbfgs", certify = false })
+      assert.is_true(not r.converged or r.value < least + 1e-6, mean)
+    end
+  end)
+end)
+
 describe("a stall at the edge of resolution", function()
   it("names its cure", function()
     local r = ol.minimize(shifted(rosenbrock, 1e15), { 1e15 - 1.2, 1e15 + 1 })

@@ -91,7 +91,7 @@ struct ol_driver {
   bool running;
   bool disturbed; /* the user's code has had control since `here` was evaluated */
 
-  double *scratch; /* 3 n, for the driver's own use within one call */
+  double *scratch; /* 4 n, for the driver's own use within one call */
   ol_iterate report;
 };
 

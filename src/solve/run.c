@@ -182,7 +182,7 @@ static void declare_state(ol_driver *driver) {
   KEEP_WORDS(run, "rng", OL_INT64, driver->rng);
   KEEP_WORDS(run, "output_rng", OL_INT64, driver->output_rng);
   KEEP_WORDS(run, "history_kept", OL_INT64, driver->history.kept);
-  driver->scratch = ol_pool_take_raw(&run->pool, 3 * run->n, sizeof(double));
+  driver->scratch = ol_pool_take_raw(&run->pool, 4 * run->n, sizeof(double));
   driver->report.x = ol_pool_take_raw(&run->pool, run->n, sizeof(double));
   driver->report.g = ol_pool_take_raw(&run->pool, run->n, sizeof(double));
 }
