@@ -167,6 +167,26 @@ describe("operations along a dimension", function()
     assert.near(800000 * tenth, t:cumsum()[800000], 0.01)
   end)
 
+  it("take high norms of large and small values", function()
+    for _, scale in ipairs { 1e-200, 1e-3, 50, 1e200 } do
+      assert.near(2 ^ (1 / 400), ol.norm({ scale, 0, -scale }, { p = 400 }) / scale, 1e-15)
+    end
+    same({ 0, INF, NAN }, ol.norm({ { 0, 0 }, { 1, INF }, { NAN, 1 } }, { p = 3, dim = 2 }), "norm")
+    assert.equal("float32", ol.ones({ 2, 2 }, "float32"):norm({ p = 3, dim = 1 }):dtype())
+  end)
+
+  it("take all elements of any layout", function()
+    local t = ol.range(1, 35):reshape({ 5, 7 }):astype "float64"
+    t[2][3] = 99
+    for layout, own in pairs(layouts(t)) do
+      same(
+        { 719, 99, 1, 10, 719 },
+        ol.tensor { own:sum(), own:max(), own:min(), own:argmax(), own:norm { p = 1 } },
+        layout
+      )
+    end
+  end)
+
   it("multiply factors that offset each other", function()
     local t = ol.stack({ ol.full(512, 1024), ol.full(512, 1 / 1024) }, 2):reshape(-1)
     assert.equal(1, t:prod())
@@ -234,6 +254,16 @@ describe("copies", function()
       expected[i + 1] = (i % a * b + i // a % b) * c + i // (a * b)
     end
     same(expected, turned, "transpose")
+  end)
+
+  it("feed a large transposed matrix to arithmetic, and pass its derivative back", function()
+    local t = ol.range(1, 300 * 250):reshape({ 300, 250 }):astype "float64"
+    local turned = ol.range(1, 250):reshape { 250, 1 } + 250 * ol.range(0, 299)
+    assert.is_true(ol.equal(2 * turned, t:transpose() + turned))
+    local gradient = ol.grad(function(x)
+      return (x:transpose() * turned):sum()
+    end)
+    assert.is_true(ol.equal(t, gradient(0 * t)))
   end)
 
   it("leave the elements between those of a view", function()
@@ -342,6 +372,41 @@ describe("random numbers in bulk", function()
       end
     end
   end)
+end)
+
+describe("a power", function()
+  local function check(bases, exponents, unit)
+    local got, a, b = (bases ^ exponents):totable(), bases:totable(), exponents:totable()
+    local expected = {}
+    for i = 1, #a do
+      expected[i] = a[i] ^ b[i]
+    end
+    for i, value in ipairs(ol.tensor(expected, bases:dtype()):totable()) do
+      if not (math.abs(got[i] - value) <= unit * math.abs(value) and math.abs(value) < INF) then
+        same({ value }, got[i], ("%a ^ %a"):format(a[i], b[i]))
+      end
+    end
+    assert.is_true(ol.equal(got[1], (bases:slice(1, 1) ^ exponents:slice(1, 1))[1]))
+  end
+
+  for dtype, limits in pairs { float64 = { 2 ^ -52, 750 }, float32 = { 2 ^ -23, 106 } } do
+    it("is within a unit of the library's over the whole range of " .. dtype, function()
+      local rng = ol.rng(8)
+      for _, spread in ipairs { 1e-4, 0.4, 5, limits[2] } do
+        local logs = spread * (2 * rng:uniform(3001) - 1)
+        local exponents = limits[2] * (2 * rng:uniform(3001) - 1) / logs
+        check(logs:exp():astype(dtype), exponents:astype(dtype), limits[1])
+      end
+    end)
+
+    it("is exact where it can be, and right for special values, in " .. dtype, function()
+      local values = ol.tensor({ 2, 0, -0.0, 1, -1, -2, 3, 4, INF, -INF, NAN }, dtype)
+      local bases, exponents = values:outer(ol.ones(11, dtype)), ol.ones(11, dtype):outer(values)
+      check(bases:reshape(-1), exponents:reshape(-1), 0)
+      local whole = ol.range(1, 255):astype(dtype)
+      check(whole, whole % 4, 0)
+    end)
+  end
 end)
 
 describe("clamp", function()

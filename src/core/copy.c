@@ -188,12 +188,14 @@ static int64_t magnitude(int64_t step) { return step < 0 ? -step : step; }
 
 static void find_axes(job *work, const ol_elements *to, const ol_elements *from) {
   axis *axes = work->axes;
-  int count = 0;
-  for (int d = to->window->shape.rank - 1; d >= 0; d--) {
-    axis own = {to->window->shape.dim[d], to->window->stride[d] * (int64_t)ol_dtype_size(to->dtype),
-                from->window->stride[d] * (int64_t)ol_dtype_size(from->dtype)};
+  const ol_window *target = to->window, *source = from->window;
+  int count = 0, missing = target->shape.rank - source->shape.rank;
+  for (int d = target->shape.rank - 1; d >= 0; d--) {
+    axis own = {target->shape.dim[d], target->stride[d] * (int64_t)ol_dtype_size(to->dtype), 0};
     if (own.length == 1)
       continue;
+    if (d >= missing && source->shape.dim[d - missing] > 1)
+      own.from = source->stride[d - missing] * (int64_t)ol_dtype_size(from->dtype);
     int at = count++;
     for (; at > 0 && magnitude(axes[at - 1].to) > magnitude(own.to); at--)
       axes[at] = axes[at - 1];
@@ -220,7 +222,7 @@ static void swap_axes(job *work, int a, int b) {
 /* A transposition goes in tiles that use each cache line on both sides while it is there. So does a
  * copy of many short rows, which runs down the columns. */
 static void choose_tiles(job *work) {
-  enum { SIDE = 64, RUN = 1 << 13 };
+  enum { STREAMS = 16, STREAM_LENGTH = 512, RUN = STREAMS * STREAM_LENGTH };
   axis *axes = work->axes;
   for (int i = 2; i < work->rank; i++)
     if (axes[i].from &&
@@ -230,8 +232,11 @@ static void choose_tiles(job *work) {
   bool narrow = axes[0].length < NARROW && axes[1].length > axes[0].length;
   if (narrow)
     swap_axes(work, 0, 1);
-  work->tile[0] = ol_min(axes[0].length, narrow || turns ? 4 * SIDE : RUN);
-  work->tile[1] = turns ? SIDE : RUN / work->tile[0];
+  bool far_apart = turns && !narrow && axes[1].length > STREAMS;
+  work->tile[0] = ol_min(axes[0].length, far_apart         ? STREAMS
+                                         : narrow || turns ? STREAM_LENGTH
+                                                           : RUN);
+  work->tile[1] = RUN / work->tile[0];
 }
 
 /* Tiles are numbered as the elements are, the first axis fastest. */
@@ -336,9 +341,7 @@ ol_status ol_tensor_assign(const ol_tensor *to, const ol_tensor *from, ol_error 
   }
   ol_status status = ol_tensor_will_write(to, err);
   if (status == OL_OK) {
-    ol_tensor source = *from;
-    ol_window_broadcast(&source.window, ol_tensor_shape(to));
-    ol_elements written = ol_tensor_elements(to), read = ol_tensor_elements(&source);
+    ol_elements written = ol_tensor_elements(to), read = ol_tensor_elements(from);
     status = ol_copy_elements(&written, &read, err);
   }
   ol_tensor_release(&copy);

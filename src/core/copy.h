@@ -15,8 +15,8 @@ static inline ol_elements ol_tensor_elements(const ol_tensor *t) {
   return (ol_elements){ol_tensor_dtype(t), t->storage->buffer->data, &t->window};
 }
 
-/* The two have one shape, and do not overlap. Floats are cut toward zero; one that int64 cannot
- * hold is an error, after which `to` is partly written. */
+/* `from` broadcasts to the shape of `to`, and does not overlap it. Floats are cut toward zero; one
+ * that int64 cannot hold is an error, after which `to` is partly written. */
 ol_status ol_copy_elements(const ol_elements *to, const ol_elements *from, ol_error *err);
 
 /* Copies `count` elements that are `step` apart to a dense array. */

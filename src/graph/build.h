@@ -39,6 +39,9 @@ ol_id ol_repeated_scalar(ol_graph *g, ol_id x);
 
 /* A dense copy in memory of its own, made no earlier than `stage`. */
 ol_id ol_copied(ol_graph *g, ol_id x, ol_stage_of_node stage);
+/* A dense copy if `x` is a large transposed matrix, and otherwise `x`. The copy goes in tiles,
+ * where a sweep would go down whole columns and miss the cache at each element. */
+ol_id ol_untransposed(ol_graph *g, ol_id x);
 ol_id ol_make_dense(ol_graph *g, ol_id x);
 /* A dense copy, unless ol_window_lines can take `x` along `dim` where it is. */
 ol_id ol_as_lines(ol_graph *g, ol_id x, int dim);
@@ -50,6 +53,8 @@ ol_id ol_select(ol_graph *g, ol_id x, int dim, int64_t position);
 ol_id ol_insert_dim(ol_graph *g, ol_id x, int dim);
 ol_id ol_swap_dims(ol_graph *g, ol_id x, int a, int b);
 ol_id ol_reverse(ol_graph *g, ol_id x, int dim);
+/* Undoes any transposition, for work in which the order of the elements does not matter. */
+ol_id ol_in_memory_order(ol_graph *g, ol_id x);
 static inline ol_id ol_transposed(ol_graph *g, ol_id x) { return ol_swap_dims(g, x, 0, 1); }
 
 ol_id ol_cast(ol_graph *g, ol_id x, ol_dtype dtype);

@@ -146,7 +146,7 @@ ol_id ol_map(ol_graph *g, ol_map_op op, ol_id a, ol_id b, ol_id c) {
   for (int i = 0; i < traits[op].arity; i++) {
     in[i] = ol_cast(g, ol_repeated_scalar(g, in[i]), dtype);
     if (!ol_is_scalar(g, in[i])) {
-      in[i] = ol_broadcast(g, in[i], &shape);
+      in[i] = ol_broadcast(g, ol_untransposed(g, in[i]), &shape);
       all_scalars = false;
     }
   }

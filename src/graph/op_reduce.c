@@ -8,6 +8,8 @@
 ol_id ol_reduce(ol_graph *g, int op, ol_id x, int dim) {
   if ((op == OL_SUM || op == OL_PROD) && ol_is_scalar(g, x))
     return x;
+  if (dim == OL_ALL_DIMS && (op == OL_SUM || op == OL_MAX || op == OL_MIN))
+    x = ol_in_memory_order(g, x);
   if (dim == OL_ALL_DIMS && op != OL_SUM)
     return ol_reduce(g, op, ol_flat(g, x), 0);
   if (ol_failed(g))

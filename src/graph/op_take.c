@@ -11,7 +11,8 @@ ol_id ol_take(ol_graph *g, ol_id x, ol_id indices, int dim) {
   ol_shape shape = ol_shape_of(g, x);
   if (!ol_shape_replace(&shape, dim, &ol_pattern_of(g, indices)->window.shape))
     return ol_refuse(g, "a tensor has at most %d dimensions", OL_MAX_RANK);
-  x = ol_as_lines(g, x, dim);
+  bool many = ol_size_of(g, indices) >= ol_max(OL_MANY_INDICES, ol_shape_of(g, x).dim[dim]);
+  x = many ? ol_make_dense(g, x) : ol_as_lines(g, x, dim);
   return ol_add_op(g, OL_TAKE, ol_dtype_of(g, x), &shape, x, ol_make_dense(g, indices), dim);
 }
 

@@ -40,7 +40,22 @@ ol_id ol_copied(ol_graph *g, ol_id x, ol_stage_of_node stage) {
                                   .in = {ol_repeated_scalar(g, x)}});
 }
 
+ol_id ol_untransposed(ol_graph *g, ol_id x) {
+  enum { LARGE = 1 << 16, FAR_APART = 64 };
+  const ol_pattern *own = ol_pattern_of(g, x);
+  if (own->dense || own->size < LARGE)
+    return x;
+  ol_window window = own->window;
+  ol_window_simplify(&window);
+  if (window.shape.rank != 2 || window.stride[0] <= 0 ||
+      window.stride[1] < FAR_APART * window.stride[0] || window.shape.dim[1] < FAR_APART)
+    return x;
+  ol_shape shape = own->window.shape;
+  return ol_add_op(g, OL_CAST, ol_dtype_of(g, x), &shape, x, OL_NONE, 0);
+}
+
 ol_id ol_make_dense(ol_graph *g, ol_id x) {
+  x = ol_untransposed(g, x);
   return ol_pattern_of(g, x)->dense ? x : ol_copied(g, x, OL_CONSTANT);
 }
 
@@ -113,6 +128,17 @@ ol_id ol_insert_dim(ol_graph *g, ol_id x, int dim) {
 ol_id ol_swap_dims(ol_graph *g, ol_id x, int a, int b) { EDITED(ol_window_swap, a, b); }
 
 ol_id ol_reverse(ol_graph *g, ol_id x, int dim) { EDITED(ol_window_reverse, dim); }
+
+ol_id ol_in_memory_order(ol_graph *g, ol_id x) {
+  if (ol_pattern_of(g, x)->dense)
+    return x;
+  ol_window window = ol_window_of(g, x);
+  for (int d = 0; d < window.shape.rank; d++)
+    for (int e = d + 1; e < window.shape.rank; e++)
+      if (window.stride[d] > 0 && window.stride[e] > window.stride[d])
+        ol_window_swap(&window, d, e);
+  return ol_with_window(g, x, &window);
+}
 
 static ol_id add_like(ol_graph *g, int op, ol_id x) {
   ol_shape shape = ol_shape_of(g, x);

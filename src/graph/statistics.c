@@ -12,18 +12,8 @@ ol_id ol_mean(ol_graph *g, ol_id x, int dim) {
                  ol_literal(g, (double)length_along(g, x, dim)));
 }
 
-ol_id ol_p_norm(ol_graph *g, ol_id x, double p, int dim) {
-  x = ol_as_real(g, x);
-  if (p == 2 || length_along(g, x, dim) == 0)
-    return ol_unary(g, OL_ROOT, ol_reduce(g, OL_SUM, ol_times(g, x, x), dim));
-  ol_id size = ol_unary(g, OL_ABS, x);
-  if (p == 0 || p == 1)
-    return ol_reduce(g, OL_SUM, p == 0 ? ol_unary(g, OL_SIGN, size) : size, dim);
-  if (isinf(p))
-    return ol_reduce(g, OL_MAX, size, dim);
-  /* The mask gives the slope 0 at the origin, as the Euclidean norm has. */
-  ol_id sum = ol_reduce(g, OL_SUM, ol_power(g, size, p), dim);
-  return ol_only_where(g, sum, ol_power(g, sum, 1 / p));
+static ol_id is_finite(ol_graph *g, ol_id x) {
+  return ol_binary(g, OL_LT, ol_unary(g, OL_ABS, x), ol_literal(g, INFINITY));
 }
 
 /* The largest entries, or 0 where those are not finite. */
@@ -31,8 +21,29 @@ static ol_id safe_shift(ol_graph *g, ol_id x, int dim) {
   if (length_along(g, x, dim) == 0)
     return ol_reduce(g, OL_SUM, x, dim);
   ol_id largest = ol_stop(g, ol_reduce(g, OL_MAX, x, dim));
-  ol_id finite = ol_binary(g, OL_LT, ol_unary(g, OL_ABS, largest), ol_literal(g, INFINITY));
-  return ol_stop(g, ol_cast(g, ol_only_where(g, finite, largest), ol_dtype_of(g, x)));
+  ol_id shift = ol_only_where(g, is_finite(g, largest), largest);
+  return ol_stop(g, ol_cast(g, shift, ol_dtype_of(g, x)));
+}
+
+/* The sizes are scaled by the largest, since a high power of any other would overflow or vanish. */
+static ol_id general_norm(ol_graph *g, ol_id size, double p, int dim) {
+  ol_id largest = safe_shift(g, size, dim);
+  ol_id scale = ol_stop(g, ol_map(g, OL_WHERE, largest, largest, ol_literal(g, 1)));
+  scale = ol_cast(g, scale, ol_dtype_of(g, size));
+  ol_id scaled = ol_over(g, size, ol_keep_dims(g, scale, size, dim));
+  ol_id sum = ol_reduce(g, OL_SUM, ol_power(g, scaled, p), dim);
+  /* The mask gives the slope 0 at the origin, as the Euclidean norm has. */
+  return ol_only_where(g, sum, ol_times(g, scale, ol_power(g, sum, 1 / p)));
+}
+
+ol_id ol_p_norm(ol_graph *g, ol_id x, double p, int dim) {
+  x = ol_as_real(g, dim == OL_ALL_DIMS ? ol_in_memory_order(g, x) : x);
+  if (p == 2 || length_along(g, x, dim) == 0)
+    return ol_unary(g, OL_ROOT, ol_reduce(g, OL_SUM, ol_times(g, x, x), dim));
+  ol_id size = ol_unary(g, OL_ABS, x);
+  if (p == 0 || p == 1)
+    return ol_reduce(g, OL_SUM, p == 0 ? ol_unary(g, OL_SIGN, size) : size, dim);
+  return isinf(p) ? ol_reduce(g, OL_MAX, size, dim) : general_norm(g, size, p, dim);
 }
 
 static ol_id shifted_exp(ol_graph *g, ol_id x, ol_id shift, int dim) {

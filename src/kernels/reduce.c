@@ -85,9 +85,23 @@ static __attribute__((noinline)) void share(ol_fold which, ol_dtype dtype, const
   }
 }
 
+/* Whether it is a matrix whose neighbours in memory are not those that the kernels take together.
+ */
+static bool is_transposed(const ol_lines *lines) {
+  if (lines->inner == 1)
+    return lines->outer > 1 && lines->outer_step > 0 && lines->outer_step < lines->step;
+  return lines->outer == 1 && lines->step > 0 && lines->step < lines->inner_step;
+}
+
 void ol_fold_lines(ol_fold which, ol_dtype dtype, const ol_lines *lines, const void *in,
                    void *out) {
   enum { ELEMENTS_PER_WORKER = 1 << 15 };
+  ol_lines turned;
+  if (which != OL_FOLD_CUMSUM && is_transposed(lines)) {
+    turned = (ol_lines){lines->inner, lines->length,     lines->outer, lines->inner_step,
+                        lines->step,  lines->outer_step, lines->outer};
+    lines = &turned;
+  }
   int workers = ol_workers_for(lines->outer * lines->length * lines->inner, ELEMENTS_PER_WORKER);
   if (workers > 1)
     share(which, dtype, lines, in, out, workers);

@@ -1,5 +1,5 @@
 /* Reductions and running sums along the middle dimension of an [outer, length, inner] array. Their
- * bits depend on neither its steps nor the threads. */
+ * bits do not depend on the threads. */
 #pragma once
 
 #include "kernels/dispatch.h"

@@ -12,6 +12,9 @@ typedef struct {
   const int64_t *indices; /* from 1 */
 } ol_indexed;
 
+/* From about here on, a dense copy of a strided array repays its cost in fewer cache misses. */
+enum { OL_MANY_INDICES = 1 << 15 };
+
 /* The two below need this to hold. */
 bool ol_indices_fit(const ol_indexed *array);
 

@@ -102,7 +102,8 @@ static int l_reshape(lua_State *L) {
 
 static bool take_directly(lua_State *L, const ol_tensor *t, int dim) {
   const ol_tensor *by = olb_test_plain(L, 2);
-  if (!by || ol_tensor_dtype(by) != OL_INT64 || !ol_window_is_dense(&by->window))
+  if (!by || ol_tensor_dtype(by) != OL_INT64 || !ol_window_is_dense(&by->window) ||
+      ol_tensor_size(by) >= OL_MANY_INDICES)
     return false;
   ol_shape shape = t->window.shape;
   ol_indexed from;

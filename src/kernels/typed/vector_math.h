@@ -12,7 +12,7 @@
   __attribute__((simd("notinbranch"))) double(name)(double, double);                               \
   __attribute__((simd("notinbranch"))) float(name##f)(float, float);
 /* clang-format off */
-UNARY(exp) UNARY(log) UNARY(sin) UNARY(cos) BINARY(pow)
+UNARY(exp) UNARY(log) UNARY(sin) UNARY(cos)
 #if __GLIBC_PREREQ(2, 35)
 UNARY(log1p) UNARY(expm1) UNARY(tan) UNARY(asin) UNARY(acos) UNARY(atan) UNARY(sinh) UNARY(cosh)
 UNARY(tanh) UNARY(erf) BINARY(atan2)

@@ -3,6 +3,13 @@
 #include "kernels/typed/lanes.h"
 #include "kernels/typed/vector_math.h"
 
+#if defined __FMA__ && !defined OL_FOR_INT64
+#include "kernels/typed/power.h"
+#define KERNEL_OF(id) OL_##id == OL_POW ? powers : kernel_##id
+#else
+#define KERNEL_OF(id) kernel_##id
+#endif
+
 #ifdef OL_FOR_INT64
 INLINE element magnitude(element a) { return a < 0 ? -a : a; }
 INLINE element rounded_down(element a) { return a; }
@@ -159,6 +166,6 @@ INLINE bool try_lean(formula *f, int operands, int64_t count, element *out, cons
 #undef OL_MAP
 
 const ol_map_table OL_VARIANT(ol_map_kernels) = {
-#define OL_MAP(id, name, operands, kind, value) IF_##kind(.map[OL_##id] = kernel_##id, )
+#define OL_MAP(id, name, operands, kind, value) IF_##kind(.map[OL_##id] = KERNEL_OF(id), )
 #include "kernels/elementwise.def"
 };
