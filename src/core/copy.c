@@ -1,12 +1,11 @@
 #include "core/copy.h"
 
+#include "core/inline.h"
 #include "core/memory.h"
 #include "core/threads.h"
 
 #include <stdatomic.h>
 #include <string.h>
-
-#define INLINE static inline __attribute__((always_inline))
 
 /* A copy of more elements than this goes in tiles, and may use threads. */
 enum { SMALL = 1 << 11 };

@@ -37,7 +37,8 @@ void ol_rng_refill(ol_rng *rng) {
     rng->block[i] = block.v[i];
 }
 
-void ol_rng_skip(ol_rng *rng, uint64_t draws) {
+/* Moves on as `draws` draws would. */
+static void skip(ol_rng *rng, uint64_t draws) {
   rng->position += draws;
   ol_rng_refill(rng);
 }
@@ -187,7 +188,7 @@ static void draw_share(void *context, int64_t first, int64_t last, int worker) {
   (void)worker;
   const fill_job *job = context;
   ol_rng own = *job->rng;
-  ol_rng_skip(&own, (uint64_t)first);
+  skip(&own, (uint64_t)first);
   draw_range(job, &own, first, last);
 }
 
@@ -199,7 +200,7 @@ static void fill(ol_rng *rng, int64_t count, fill_job job) {
   }
   job.rng = rng;
   ol_parallel(workers, count, draw_share, &job);
-  ol_rng_skip(rng, (uint64_t)count);
+  skip(rng, (uint64_t)count);
 }
 
 void ol_rng_fill_uniform(ol_rng *rng, int64_t count, double *to) {

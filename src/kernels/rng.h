@@ -18,8 +18,6 @@ enum { OL_RNG_WORDS = sizeof(ol_rng) / sizeof(uint64_t) };
 ol_rng ol_rng_seeded(uint64_t seed);
 /* An independent stream for each `index`. It does not depend on how far `rng` has been drawn. */
 ol_rng ol_rng_split(const ol_rng *rng, uint64_t index);
-/* Moves on as `draws` draws would. */
-void ol_rng_skip(ol_rng *rng, uint64_t draws);
 
 /* The slow half of ol_rng_bits. */
 void ol_rng_refill(ol_rng *rng);

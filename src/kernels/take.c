@@ -1,14 +1,13 @@
 #include "kernels/take.h"
 
 #include "core/copy.h"
+#include "core/inline.h"
 #include "core/memory.h"
 #include "core/threads.h"
 #include "kernels/elementwise.h"
 #include "kernels/reduce.h"
 
 #include <string.h>
-
-#define INLINE static inline __attribute__((always_inline))
 
 bool ol_indices_fit(const ol_indexed *array) {
   enum { FEW = 32 };

@@ -2,7 +2,8 @@
  * in the order of the elements that they stand for. */
 #pragma once
 
-#include "kernels/typed/lanes.h"
+#include "core/memory.h"
+#include "kernels/typed/part.h"
 
 typedef element_bits key;
 
@@ -31,11 +32,26 @@ INLINE keys key_numbers(void) {
   return load_keys((const key *)&numbers);
 }
 
-/* Each instruction set has these, in which `count` may be any number:
+/* The first `count` keys, which may be any number, and the largest key in the other lanes. */
+INLINE keys load_some(const key *from, int count) {
+  if (WIDTH == 1)
+    return (keys){count > 0 ? *from : LARGEST_KEY};
+  lanes bits = load_part(from, first_bytes(ol_max(count, 0) * (int64_t)sizeof(key)));
+  return load_keys((const key *)&bits) | ((key_numbers() >= count) & LARGEST_KEY);
+}
+
+INLINE void store_some(key *to, keys value, int count) {
+  lanes bits = {0};
+  store_keys((key *)&bits, value);
+  if (VECTOR_BYTES < 64 && count >= WIDTH) /* AVX2's masked store is slow on some processors */
+    store_keys(to, value);
+  else if (VECTOR_BYTES == 64 || count > 0)
+    store_part(to, first_bytes(ol_max(count, 0) * (int64_t)sizeof(key)), bits);
+}
+
+/* Each instruction set has these:
  *   lesser, greater      of each lane
  *   choose               lanes of `then` where `mask`, a comparison's result, is set
- *   load_some            the first `count` keys, and the largest key in other lanes
- *   store_some           the first `count` lanes
  *   divide_keys          puts the keys below `pivot` from `low` on and the others just before
  *                        `high`, and counts the former. It may write a whole vector at each end */
 
@@ -49,15 +65,6 @@ INLINE keys greater(keys a, keys b) { return (keys)ON_KEYS(max, (__m512i)a, (__m
 
 INLINE keys choose(keys mask, keys then, keys otherwise) {
   return (keys)ON_KEYS(mask_blend, LESS(mask, (keys){0}), (__m512i)otherwise, (__m512i)then);
-}
-
-INLINE keys load_some(const key *from, int count) {
-  return (keys)ON_KEYS(mask_loadu, (__m512i)((keys){0} + LARGEST_KEY),
-                       LESS(key_numbers(), (keys){0} + count), from);
-}
-
-INLINE void store_some(key *to, keys value, int count) {
-  ON_KEYS(mask_storeu, to, LESS(key_numbers(), (keys){0} + count), (__m512i)value);
 }
 
 INLINE int divide_keys(keys value, keys pivot, key *low, key *high) {
@@ -83,18 +90,6 @@ INLINE keys lesser(keys a, keys b) { return a ^ ((a ^ b) & (a > b)); }
 INLINE keys greater(keys a, keys b) { return b ^ ((a ^ b) & (a > b)); }
 #endif
 
-INLINE keys load_some(const key *from, int count) {
-  keys wanted = key_numbers() < count;
-  return (keys)_mm256_maskload_epi32((const int *)from, (__m256i)wanted) | (~wanted & LARGEST_KEY);
-}
-
-INLINE void store_some(key *to, keys value, int count) {
-  if (count >= WIDTH) /* a masked store is slow on some processors */
-    store_keys(to, value);
-  else if (count > 0)
-    _mm256_maskstore_epi32((int *)to, (__m256i)(key_numbers() < count), (__m256i)value);
-}
-
 /* For each set of a vector's eight words, their numbers, and then those of the others. */
 extern uint8_t ol_words_first[256][8];
 
@@ -112,15 +107,6 @@ INLINE int divide_keys(keys value, keys pivot, key *low, key *high) {
 INLINE keys lesser(keys a, keys b) { return (keys){a[0] < b[0] ? a[0] : b[0]}; }
 INLINE keys greater(keys a, keys b) { return (keys){a[0] < b[0] ? b[0] : a[0]}; }
 INLINE keys choose(keys mask, keys then, keys otherwise) { return mask[0] ? then : otherwise; }
-
-INLINE keys load_some(const key *from, int count) {
-  return (keys){count > 0 ? *from : LARGEST_KEY};
-}
-
-INLINE void store_some(key *to, keys value, int count) {
-  if (count > 0)
-    *to = value[0];
-}
 
 INLINE int divide_keys(keys value, keys pivot, key *low, key *high) {
   *low = high[-1] = value[0];

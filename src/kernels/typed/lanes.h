@@ -54,15 +54,6 @@ INLINE lanes load_first(const element *from, int64_t count, element filler) {
   return load_lanes(part);
 }
 
-INLINE void store_first(element *to, int64_t count, lanes value) {
-  _Alignas(VECTOR_BYTES) element part[LANES];
-  store_lanes(part, value);
-#pragma omp simd
-  for (element_bits i = 0; i < LANES; i++)
-    if (i < (element_bits)count)
-      to[i] = part[i];
-}
-
 /* sum + a b, in one instruction where there is one. */
 static inline lanes multiply_add(lanes a, element b, lanes sum) {
 #ifdef __FMA__

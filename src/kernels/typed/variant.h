@@ -1,6 +1,8 @@
 /* What a kernel file knows of the build that it is in (see cmake/kernels.cmake). */
 #pragma once
 
+#include "core/inline.h"
+
 #include <stdint.h>
 #include <tgmath.h>
 
@@ -35,8 +37,6 @@ enum { LANES = VECTOR_BYTES / sizeof(element) };
 #else
 #define IS_NAN(a) ((a) != (a))
 #endif
-
-#define INLINE static inline __attribute__((always_inline))
 
 #define OL_PASTE_(a, b) a##b
 #define OL_PASTE(a, b) OL_PASTE_(a, b)
