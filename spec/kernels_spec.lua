@@ -175,6 +175,15 @@ describe("operations along a dimension", function()
     assert.equal("float32", ol.ones({ 2, 2 }, "float32"):norm({ p = 3, dim = 1 }):dtype())
   end)
 
+  it("take the length of a huge or tiny vector", function()
+    for dtype, exponent in pairs { float64 = 1000, float32 = 120 } do
+      for _, scale in ipairs { 2 ^ exponent, 2 ^ -exponent, 0 } do
+        assert.equal(5 * scale, (ol.tensor({ 3, -4 }, dtype) * scale):norm())
+      end
+    end
+    assert.same({ 0, 1e300, INF }, { ol.zeros(0):norm(), ol.norm(-1e300), ol.norm { 1, INF } })
+  end)
+
   it("take all elements of any layout", function()
     local t = ol.range(1, 35):reshape({ 5, 7 }):astype "float64"
     t[2][3] = 99

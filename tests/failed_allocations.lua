@@ -40,7 +40,11 @@ local scenarios = {
     local A = matrix()
     A:column(1):set(A[2])
     local B = ol.concat({ A, A:transpose() }, 2):sort():take({ 1, 3 }, 2):softmax(1):cumsum(2)
+    local slopes = ol.grad(function(x)
+      return x:sort():prod()
+    end)(A)
     return B:astype("float32"):sum()
+      + ol.concat({ slopes, A }):take(A:argmax(1)):diag():argmin()
       + #tostring(A)
       + ol.rng(1):permutation(5)[1]
       + A:totable()[1][1]

@@ -102,6 +102,9 @@ ol_id ol_cumsum(ol_graph *g, ol_id x, int dim);
 
 ol_id ol_mean(ol_graph *g, ol_id x, int dim);
 ol_id ol_p_norm(ol_graph *g, ol_id x, double p, int dim);
+/* The same for a finite p above 0, scaled by the largest entry so that no power overflows or
+ * vanishes. The Euclidean norm above saves that pass. */
+ol_id ol_scaled_norm(ol_graph *g, ol_id x, double p, int dim);
 ol_id ol_logsumexp(ol_graph *g, ol_id x, int dim);
 ol_id ol_softmax(ol_graph *g, ol_id x, int dim);
 

@@ -25,8 +25,8 @@ static ol_id safe_shift(ol_graph *g, ol_id x, int dim) {
   return ol_stop(g, ol_cast(g, shift, ol_dtype_of(g, x)));
 }
 
-/* The sizes are scaled by the largest, since a high power of any other would overflow or vanish. */
-static ol_id general_norm(ol_graph *g, ol_id size, double p, int dim) {
+ol_id ol_scaled_norm(ol_graph *g, ol_id x, double p, int dim) {
+  ol_id size = ol_unary(g, OL_ABS, ol_as_real(g, x));
   ol_id largest = safe_shift(g, size, dim);
   ol_id scale = ol_stop(g, ol_map(g, OL_WHERE, largest, largest, ol_literal(g, 1)));
   scale = ol_cast(g, scale, ol_dtype_of(g, size));
@@ -40,10 +40,10 @@ ol_id ol_p_norm(ol_graph *g, ol_id x, double p, int dim) {
   x = ol_as_real(g, dim == OL_ALL_DIMS ? ol_in_memory_order(g, x) : x);
   if (p == 2 || length_along(g, x, dim) == 0)
     return ol_unary(g, OL_ROOT, ol_reduce(g, OL_SUM, ol_times(g, x, x), dim));
+  if (p != 0 && p != 1 && !isinf(p))
+    return ol_scaled_norm(g, x, p, dim);
   ol_id size = ol_unary(g, OL_ABS, x);
-  if (p == 0 || p == 1)
-    return ol_reduce(g, OL_SUM, p == 0 ? ol_unary(g, OL_SIGN, size) : size, dim);
-  return isinf(p) ? ol_reduce(g, OL_MAX, size, dim) : general_norm(g, size, p, dim);
+  return ol_reduce(g, isinf(p) ? OL_MAX : OL_SUM, p == 0 ? ol_unary(g, OL_SIGN, size) : size, dim);
 }
 
 static ol_id shifted_exp(ol_graph *g, ol_id x, ol_id shift, int dim) {

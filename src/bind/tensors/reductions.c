@@ -4,6 +4,8 @@
 #include "bind/tensors/sparse.h"
 #include "kernels/reduce.h"
 
+#include <math.h>
+
 /* Up to ARGMIN, in the order of ol_fold. */
 typedef enum {
   SUM,
@@ -95,6 +97,15 @@ static bool locate_directly(lua_State *L, ol_fold which, int dim) {
   return true;
 }
 
+/* Takes the norm on top of the stack again if its squares may have left the type's range. */
+static void rescue_norm(lua_State *L, ol_dtype dtype) {
+  double norm = lua_tonumber(L, -1);
+  if (!isinf(norm) && !(norm < (dtype == OL_FLOAT32 ? 0x1p-40 : 0x1p-450)))
+    return;
+  olb_expression e = olb_begin(L, 1, 1);
+  olb_finish(&e, ol_scaled_norm(e.g, olb_operand(&e, 1), 2, OL_ALL_DIMS));
+}
+
 /* Its upvalue is its kind. */
 static int l_reduce(lua_State *L) {
   kind which = (kind)lua_tointeger(L, lua_upvalueindex(1));
@@ -108,7 +119,10 @@ static int l_reduce(lua_State *L) {
     return 1;
   olb_expression e = olb_begin(L, 1, 1);
   ol_id x = olb_operand(&e, 1), result = build(e.g, which, x, &given);
-  return olb_finish(&e, given.keepdims ? ol_keep_dims(e.g, result, x, given.dim) : result);
+  olb_finish(&e, given.keepdims ? ol_keep_dims(e.g, result, x, given.dim) : result);
+  if (which == NORM && given.p == 2 && lua_type(L, -1) == LUA_TNUMBER)
+    rescue_norm(L, t ? ol_tensor_dtype(t) : OL_FLOAT64);
+  return 1;
 }
 
 void olb_open_reductions(lua_State *L) {
