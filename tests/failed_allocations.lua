@@ -54,6 +54,14 @@ local scenarios = {
     local sum = linalg.eigh(A) + linalg.solve(A, { 1, 2 }) + linalg.lstsq(A, { 1, 2 })
     return (sum + linalg.qr(A) + linalg.svd(A) + linalg.cholesky(A)):sum() + linalg.logdet(A)
   end,
+  function() -- what the hook corrects and checks
+    local gradient = ol.grad(function(x)
+      return x == 0 and 0 or tonumber(x) * #type(x)
+    end)
+    return gradient(1) + gradient(0) + ol.grad(function(x)
+      return #table.concat { x } * x
+    end)(1)
+  end,
   function() -- nested derivatives of a table
     local function inner(p)
       return ol.linalg.logdet(p.A:dot(p.A) * p.c)
