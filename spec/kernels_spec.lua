@@ -203,6 +203,49 @@ describe("operations along a dimension", function()
   end)
 end)
 
+describe("a view of any rank", function()
+  ---A tensor whose dimensions are cut short and shuffled.
+  local function random_view(rng, dtype)
+    local shape = rng:integers(2, rng:integers(3, 9), rng:integers(3, 5)):totable()
+    local t = drawn(rng, shape, dtype, 1)
+    for _ = 1, rng:integers(1, 3) do
+      local dim, other = rng:integers(1, #shape), rng:integers(1, #shape)
+      t = t:slice(rng:integers(1, math.min(2, t:size(dim))), -1, dim):transpose(dim, other)
+    end
+    return t
+  end
+
+  it("gives what its values give when they are read one by one", function()
+    local rng = ol.rng(9)
+    for case = 1, 150 do
+      local view = random_view(rng, DTYPES[case % 3 + 1])
+      local dense = ol.tensor(view:totable(), view:dtype())
+      local dim, context = rng:integers(1, #view:shape()), "case " .. case
+      for _, name in ipairs { "sum", "max", "prod", "argmin", "cumsum", "sort" } do
+        assert.is_true(ol.equal(ol[name](dense, dim), ol[name](view, dim)), context)
+        assert.is_true(ol.equal(ol[name](dense), ol[name](view)), context)
+      end
+      local indices = rng:integers(1, view:size(dim), { 2, 3 })
+      assert.is_true(ol.equal(dense:take(indices, dim), view:take(indices, dim)), context)
+      assert.is_true(
+        ol.equal(dense, ol.concat({ view:slice(1, 1, dim), view:slice(2, -1, dim) }, dim))
+      )
+      local part = dense:slice(1, 1, dim)
+      assert.same((0 * dense + part):totable(), view:set(part):totable(), context)
+    end
+  end)
+
+  it("may be empty", function()
+    local t = ol.zeros({ 3, 4, 2 }):transpose():slice(1, 0, 2)
+    same({ 0, 0, 0, 0, 0, 0 }, t:sum(2), "sum")
+    same({ 1, 1, 1, 1, 1, 1 }, t:prod(2), "prod")
+    for _, result in ipairs { t:sort(2), t:sort(), t:cumsum(1), t:copy(), t:take { 1, 2 } } do
+      assert.same({ 2, 0, 3 }, result:shape())
+    end
+    assert.same({ 0, 3 }, t:argmax(1):shape())
+  end)
+end)
+
 describe("sort", function()
   it("puts -0 before 0, and keeps the extreme integers", function()
     same({ -INF, -INF, INF, INF }, 1 / ol.sort { 0.0, -0.0, 0.0, -0.0 }, "zeros")
