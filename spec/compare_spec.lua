@@ -117,6 +117,8 @@ describe("ol.compare", function()
     for pattern, arguments in pairs {
       ["did you mean 'adam'"] = { { "gd", "adma" } },
       ["did you mean 'seeds'"] = { { "gd" }, { seedss = 2 } },
+      ["did you mean 'workers'"] = { { "gd" }, { wokers = 2 } },
+      ["'verbose'; there are: .*callback"] = { { "gd" }, { verbose = true } },
       ["option 'lr' must be.*'gd lr=%-1'"] = { { { method = "gd", lr = ol.grid { 1, -1 } } } },
       ["'seeds' must be a count"] = { { "gd" }, { seeds = 0 } },
       ["common options go in argument 4"] = { { "gd", epochs = 3 } },

@@ -130,6 +130,16 @@ describe("ol.help", function()
     assert.matches("traceback:\n%s*%(command line%):2: in main chunk\n$", outcome.stderr)
   end)
 
+  it("answers a word that is no name with the entries that speak of it", function()
+    for word, pattern in pairs {
+      bounds = "these speak of it: .*ol%.sets%.box",
+      ISTA = 'these speak of it: method "gd"',
+      xylophone = "ol%.help%(%) lists every name",
+    } do
+      assert.matches(pattern, select(2, pcall(ol.help, word)))
+    end
+  end)
+
   it("refuses what is not optlua's", function()
     for _, subject in ipairs { string.rep, is_described, {}, 3, io.stdout } do
       assert.error_matches(function()

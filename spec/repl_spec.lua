@@ -36,6 +36,11 @@ describe("the REPL on a pipe", function()
     assert.matches("99960 more", run("t = {} for i = 1, 1e5 do t[i] = i end\nt\n").stdout)
   end)
 
+  it("has help, unless the script has its own", function()
+    assert.matches("^ol%.clock%(%)", run("help(ol.clock)\n").stdout)
+    assert.equal("1\n", support.run({ "-e", "help = 1", "-i" }, { stdin = "help\n" }).stdout)
+  end)
+
   it("shows a help text once", function()
     local _, count = run("ol.help 'clock'\n").stdout:gsub("ol%.clock%(%)", "")
     assert.equal(1, count)

@@ -31,6 +31,8 @@ describe("ol.minimize", function()
   it("refuses misuse with its cause", function()
     for pattern, arguments in pairs {
       ["did you mean 'lbfgs'"] = { square, 1, { method = "lbgfs" } },
+      ["'Nelder%-Mead'; leave `method` out"] = { square, 1, { method = "Nelder-Mead" } },
+      ["'bounds'; there are: .*, set, "] = { square, 1, { bounds = { 0, 1 } } },
       ["'beta1' for method 'lbfgs'"] = { square, 1, { method = "lbfgs", beta1 = 0.5 } },
       ["'lr' must be positive"] = { square, 1, { method = "gd", lr = -1 } },
       ["'beta2' must be at least 0 and below 1"] = { square, 1, { method = "adam", beta2 = 1 } },

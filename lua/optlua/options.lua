@@ -38,8 +38,10 @@ local function refuse_unknown(caller, key, described)
     names[#names + 1] = name
   end
   table.sort(names)
-  local nearest = internal.nearest(tostring(key), names)
-  internal.fail(("%s: unknown option '%s'; did you mean '%s'?"):format(caller, key, nearest))
+  local nearest, is_likely = internal.nearest(tostring(key), names)
+  local advice = is_likely and ("did you mean '%s'?"):format(nearest)
+    or "there are: " .. table.concat(names, ", ")
+  internal.fail(("%s: unknown option '%s'; %s"):format(caller, key, advice))
 end
 
 ---@param caller string Starts each error.

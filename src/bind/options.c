@@ -69,11 +69,19 @@ static void read_option(lua_State *L, const ol_option *option, void *values) {
 static _Noreturn void refuse_key(lua_State *L, const char *key, const olb_option_group *groups,
                                  int count) {
   ol_spelling spelling = {.wrong = key};
+  luaL_Buffer list;
+  luaL_buffinit(L, &list);
   for (int i = 0; i < count; i++)
-    for (const ol_option *option = groups[i].options; option && option->name; option++)
+    for (const ol_option *option = groups[i].options; option && option->name; option++) {
+      luaL_addstring(&list, spelling.nearest ? ", " : "");
+      luaL_addstring(&list, option->name);
       ol_spelling_offer(&spelling, option->name);
+    }
+  luaL_pushresult(&list);
   if (!spelling.nearest)
     olb_error(L, "unknown option '%.60s': there are none here", key);
+  if (!ol_spelling_is_likely(&spelling))
+    olb_error(L, "unknown option '%.60s'; there are: %s", key, lua_tostring(L, -1));
   olb_error(L, "unknown option '%.60s'; did you mean '%s'?", key, spelling.nearest);
 }
 

@@ -81,3 +81,8 @@ void ol_spelling_offer(ol_spelling *spelling, const char *candidate) {
     spelling->distance = distance;
   }
 }
+
+/* Two edits, an abbreviation, or edits to at most half of the letters. */
+bool ol_spelling_is_likely(const ol_spelling *spelling) {
+  return spelling->distance <= ol_max(5, (int64_t)strnlen(spelling->wrong, LONGEST_WORD));
+}

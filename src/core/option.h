@@ -62,3 +62,6 @@ typedef struct {
 } ol_spelling;
 
 void ol_spelling_offer(ol_spelling *spelling, const char *candidate);
+
+/* Whether the nearest is near enough to be what was meant. */
+bool ol_spelling_is_likely(const ol_spelling *spelling);

@@ -123,6 +123,7 @@ local function run(host, command)
     exit_code = execute(host, arg, loadfile(arg[0]))
   end
   if command.interactive then
+    _G.help = rawget(_G, "help") or ol.help
     require "optlua.cli.repl"(host)
     return 0
   end

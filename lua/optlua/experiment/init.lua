@@ -100,13 +100,17 @@ local function check(problem, configuration)
     return fixed_steps, definition
   end
   local message = tostring(fixed_steps)
-  local wrong, offered = message:match "unknown option '(.-)'; did you mean '(.-)'"
+  local wrong, offer = message:match "unknown option '([^']*)'; (.*)"
+  local nearest, is_likely
   if wrong then
-    local nearest =
-      internal.nearest(wrong, { offered, "seeds", "workers", "store", "optimum", "label" })
+    local names = { "seeds", "workers", "store", "optimum", "label" }
+    table.insert(names, offer:match "did you mean '(.-)'")
+    nearest, is_likely = internal.nearest(wrong, names)
+  end
+  if is_likely then
     local advice = nearest == wrong and "it belongs in argument 4"
       or ("did you mean '%s'?"):format(nearest)
-    message = message:gsub("did you mean '.-'%?", advice)
+    message = message:sub(1, -#offer - 1) .. advice
   end
   error(("%s (in the configuration '%s')"):format(message, configuration.label), 0)
 end

@@ -3,6 +3,21 @@ local internal = require("optlua.core").internal
 local lookup = require "optlua.help.lookup"
 local terminal = require "optlua.help.terminal"
 
+local MOST_MENTIONS = 12
+
+---@param unknown string
+---@return string
+local function advice_for(unknown)
+  local mentions = lookup.mentions(unknown)
+  if #mentions > 0 and #mentions <= MOST_MENTIONS then
+    return "these speak of it: " .. table.concat(mentions, ", ")
+  end
+  local nearest, is_likely = lookup.nearest(unknown)
+  -- A field such as `x` abbreviates any word that starts with it.
+  return is_likely and #nearest > 2 and ("did you mean '%s'?"):format(nearest)
+    or "ol.help() lists every name"
+end
+
 ---@param subject any
 ---@return string
 local function text_about(subject)
@@ -22,9 +37,7 @@ local function text_about(subject)
   if #fields > 0 then
     return terminal.slots(name .. " is an option or a field of", fields)
   elseif #texts == 0 and name then
-    internal.fail(
-      ("help: unknown name '%s'; did you mean '%s'?"):format(name, lookup.nearest(name))
-    )
+    internal.fail(("help: unknown name '%s'; %s"):format(name, advice_for(name)))
   elseif #texts == 0 then
     internal.fail(("help: this %s is not one of optlua's"):format(type(subject)))
   end

@@ -128,8 +128,27 @@ function lookup.section(section)
   end)
 end
 
+---@param word string
+---@return string[] titles Of the entries whose text has the word, or its singular.
+function lookup.mentions(word)
+  local stem, titles = word:lower():gsub("(...)s$", "%1"), {}
+  for _, entry in ipairs(catalog.index().entries) do
+    local texts = { "", entry.text }
+    for _, slots in ipairs { entry.parameters, entry.fields } do
+      for _, slot in ipairs(slots) do
+        table.insert(texts, slot.text)
+      end
+    end
+    if table.concat(texts, " "):lower():find(" " .. stem, 1, true) then
+      table.insert(titles, entry.title)
+    end
+  end
+  return titles
+end
+
 ---@param wrong string
----@return string
+---@return string name
+---@return boolean is_likely
 function lookup.nearest(wrong)
   local names = {}
   for i, entry in ipairs(catalog.index().entries) do

@@ -35,7 +35,8 @@ static int l_list_folder(lua_State *L) {
   return 1;
 }
 
-/* internal.nearest(word, candidates): the string of the list that is spelt most like `word`. */
+/* internal.nearest(word, candidates): the string of the list that is spelt most like `word`,
+ * and whether it is likely to be what was meant. */
 static int l_nearest(lua_State *L) {
   ol_spelling spelling = {.wrong = luaL_checkstring(L, 1)};
   luaL_checktype(L, 2, LUA_TTABLE);
@@ -44,7 +45,8 @@ static int l_nearest(lua_State *L) {
     lua_pop(L, 1);
   }
   lua_pushstring(L, spelling.nearest);
-  return 1;
+  lua_pushboolean(L, ol_spelling_is_likely(&spelling));
+  return 2;
 }
 
 /* internal.method_options(): for each built-in method, the set of its own options' names. */

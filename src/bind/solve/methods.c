@@ -37,6 +37,9 @@ static _Noreturn void refuse_name(lua_State *L, const char *name) {
     ol_spelling_offer(&spelling, lua_tostring(L, -1));
     lua_pop(L, 1);
   }
+  if (!ol_spelling_is_likely(&spelling))
+    olb_error(L, "unknown method '%.60s'; leave `method` out for the default, or see ol.methods()",
+              name);
   olb_error(L, "unknown method '%.60s'; did you mean '%s'? (ol.methods() lists them)", name,
             spelling.nearest);
 }
