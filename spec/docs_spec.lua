@@ -22,6 +22,39 @@ local function lua_blocks(page)
   return blocks
 end
 
+describe("docs/choosing.md", function()
+  local page = support.read "docs/choosing.md"
+  local constants = { L1 = true, L2 = true, L3 = true }
+
+  it("has each method's own options and source, and a link to its rule", function()
+    for method, options in pairs(require("optlua.core").internal.method_options()) do
+      if method ~= "auto" then
+        local target, row = page:match("\n| %[`" .. method .. "`%]%((.-)#.-%)(.-)\n")
+        assert.matches("%d%d%d%d |$", row or "", nil, nil, method)
+        assert.matches("`" .. method .. "`", support.read("docs/" .. target))
+        for option in row:gmatch "`(.-)`" do
+          assert.is_true(options[option], method .. " has no " .. option)
+        end
+        for option in pairs(target ~= "games.md" and options or {}) do
+          assert.truthy(
+            constants[option] or row:find("`" .. option .. "`"),
+            method .. " " .. option
+          )
+        end
+      end
+    end
+  end)
+end)
+
+---@return table<string, boolean> anchors Those that GitHub makes of the page's headings.
+local function anchors_of(page)
+  local anchors = {}
+  for heading in ("\n" .. support.read(page)):gmatch "\n#+ ([^\n]*)" do
+    anchors[heading:lower():gsub("[^%w _-]", ""):gsub(" ", "-")] = true
+  end
+  return anchors
+end
+
 local pages = {}
 for _, folder in ipairs { ".", "docs" } do
   for name in lfs.dir(folder) do
@@ -44,10 +77,14 @@ for _, page in ipairs(pages) do
       end)
     end
 
-    it("links only to files that exist", function()
+    it("links only to files and headings that exist", function()
       local prose = support.read(page):gsub("```.-```", ""):gsub("`[^`\n]*`", "")
       for target in prose:gmatch "%]%(([^)#:]+)[)#]" do
         assert.truthy(lfs.attributes(page:match "^.*/" .. target), target)
+      end
+      for target, anchor in prose:gmatch "%]%(([^)#:]*)#(.-)%)" do
+        local linked = target == "" and page or page:match "^.*/" .. target
+        assert.is_true(anchors_of(linked)[anchor], target .. "#" .. anchor)
       end
     end)
   end)

@@ -58,9 +58,11 @@ local scenarios = {
     local gradient = ol.grad(function(x)
       return x == 0 and 0 or tonumber(x) * #type(x)
     end)
-    return gradient(1) + gradient(0) + ol.grad(function(x)
-      return #table.concat { x } * x
-    end)(1)
+    return gradient(1)
+      + gradient(0)
+      + ol.grad(function(x)
+        return #table.concat { x } * x
+      end)(1)
   end,
   function() -- nested derivatives of a table
     local function inner(p)
