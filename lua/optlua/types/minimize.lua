@@ -11,7 +11,7 @@ local ol = {}
 ---@field max_time? number The most seconds.
 ---@field tol? number Stop at this norm of the gradient (or gradient mapping). With 0, a fixed-step method runs its whole budget. Default: as accurate as the arithmetic allows.
 ---@field target? number Stop at this value.
----@field lr? number|optlua.Schedule|fun(t: integer): number The step length, or that of each iteration from 1. Default: the method's. `lbfgs`, `trust_region`, `cubic`, `levenberg_marquardt`, `agd_guilty` and `third_order` find their own steps, and say so.
+---@field lr? number|optlua.Schedule|fun(t: integer): number The step length, or that of each iteration from 1. Default: the method's. A method with no use for it says so.
 ---@field batch? integer Rows in each stochastic gradient. Default 1.
 ---@field sampling? "shuffle"|"uniform"|"cyclic" How rows are drawn. Default "shuffle", or "uniform" for variance reduction.
 ---@field seed? integer Default 0.
