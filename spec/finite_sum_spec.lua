@@ -129,6 +129,17 @@ describe("a finite sum", function()
     assert.near(1, ol.minimize(problem, { 5 }).x[1], 1e-12)
   end)
 
+  it("lets a loss of A x alone count its rows", function()
+    local problem = ol.finite_sum {
+      data = { ol.eye(3), { 1, 2, 3 } },
+      loss = function(x, rows, targets)
+        return (rows:dot(x) - targets) ^ 2 + ol.ones(#rows) * (#rows / #targets)
+      end,
+    }
+    local r = ol.minimize(problem, ol.zeros(3), { method = "svrg" })
+    assert.all_near({ { 1, 2, 3 }, 1 }, { r.x, r.value }, 1e-12)
+  end)
+
   it("gives each batch its own branch, and its own sparse entries", function()
     local A = ol.tensor { { 1, 0 }, { 0, -2 }, { 3, 1 } }
     local function loss(x, rows)

@@ -368,6 +368,9 @@ describe("lazy sparse steps", function()
     { lr = ol.schedule.inverse_sqrt(2), prox = ol.prox.elastic_net(0.003, 0.1) },
     { lr = 0.1, prox = ol.prox.l1(ol.linspace(0, 0.02, 30)), l2 = 0 },
     { lr = ol.schedule.inverse(0.5), l2 = 4 },
+    { lr = 0.3, batch = 2, set = ol.sets.box(-0.05, 0.1) },
+    { lr = 0.2, prox = ol.prox.elastic_net(0.003, 0.1), set = ol.sets.box(0, 0.2) },
+    { lr = ol.schedule.inverse(0.9), l2 = 4, set = ol.sets.box(0.002, 0.01) },
   }
   for _, method in ipairs { "sgd", table.unpack(reduced) } do
     it("give the dense iterates and estimates of " .. method, function()
@@ -392,6 +395,19 @@ describe("lazy sparse steps", function()
       end
     end)
   end
+
+  it("go on from a checkpoint of 0.1.0 in a box, whose steps were dense", function()
+    local rows = (ol.range(1, 72):astype "float64" ^ 2):sin():reshape({ 12, 6 }):relu()
+    local problem = ol.problems.linear(ol.sparse(rows), ol.range(1, 12):cos(), { l2 = 0.1 })
+    for _, method in ipairs { "sgd", "sarah", "saga" } do
+      local options = { method = method, lr = 0.1, sampling = "cyclic", max_iter = 40 }
+      options.set = ol.sets.box(0, 0.1)
+      local resumed = ol.solver(problem, problem.x0, options)
+      resumed:restore(("spec/fixtures/boxed_%s_version1.npz"):format(method))
+      assert.equal(7, resumed.iteration)
+      assert.all_near(ol.minimize(problem, problem.x0, options).x, resumed:run().x, 1e-14, method)
+    end
+  end)
 
   -- Only the last row has an entry in the first column, so its mean gradient there is constant.
   local function first_weight(w, mean_gradient, steps, l2, prox)

@@ -151,6 +151,11 @@ local scenarios = {
     local r = ol.minimax(ol.dot, { 1, 2 }, { 2, 1 }, { max_iter = 3 })
     return r.value + ol.matrix_game(matrix()).value
   end,
+  function()
+    local careful = ol.matrix_game({ { 3, -1, 0 }, { -2, 4, 1 }, { 0, 1, 7 } }, { tol = 1e-30 })
+    local by_newton = ol.minimax(ol.dot, { 1, 2 }, { 2, 1 }, { max_iter = 40, certify = false })
+    return careful.value + by_newton.value + ol.gradient_variance(rows(), { 1, 0.5 })
+  end,
 }
 
 local on_rows = { svrg = true, sarah = true, saga = true, page = true }

@@ -48,6 +48,8 @@ static ol_status step_lazily(ol_batch_steps *self, ol_run *run, const ol_rows *r
   ol_lazy *lazy = &self->lazy;
   ol_problem *loss;
   OL_TRY(ol_terms_select(&ol_as_linear_model(run->problem)->terms, rows, &loss, err));
+  if (!ol_lazy_is_loaded(lazy))
+    ol_lazy_load(lazy, run->here.x, NULL);
   ol_lazy_settle(lazy);
   ol_lazy_scores(lazy, rows, self->scores);
   OL_TRY(loss->kind->gradient(loss, self->scores, f, lazy->weights, err));

@@ -184,6 +184,8 @@ ol_status ol_checkpoint_restore_state(const ol_bundle *bundle, const char *path,
   const ol_tensor *t;
   uint64_t digest = 0;
   for (const ol_state_entry *entry = state->first; entry; entry = entry->next) {
+    if (entry->may_be_absent && !ol_bundle_find(bundle, name_of(entry).text))
+      continue;
     OL_TRY(
         ol_checkpoint_find(bundle, path, name_of(entry).text, entry->dtype, entry->count, &t, err));
     digest += digest_of(1, ol_tensor_data(t), bytes_of(t));
@@ -193,7 +195,9 @@ ol_status ol_checkpoint_restore_state(const ol_bundle *bundle, const char *path,
     return ol_fail(err, OL_IO, "the checkpoint %s has been changed since it was written", path);
   for (const ol_state_entry *entry = state->first; entry; entry = entry->next) {
     t = ol_bundle_find(bundle, name_of(entry).text);
-    if (entry->count)
+    if (!t)
+      memset(ol_state_data(entry), 0, (size_t)entry->count * ol_dtype_size(entry->dtype));
+    else if (entry->count)
       memcpy(ol_state_data(entry), ol_tensor_data(t), bytes_of(t));
   }
   return OL_OK;

@@ -128,6 +128,12 @@ INLINE ol_status move_by_rows(ol_estimator *self, ol_run *run, ol_rows rows, int
   return advance(run, lr, err);
 }
 
+static inline void settle(ol_estimator *self, const ol_run *run) {
+  if (!ol_lazy_is_loaded(&self->lazy))
+    ol_lazy_load(&self->lazy, run->here.x, self->base);
+  ol_lazy_settle(&self->lazy);
+}
+
 static ol_status move_lazily(ol_estimator *self, ol_run *run, const ol_rows *rows, double lr) {
   ol_lazy_step(&self->lazy, rows, lr);
   ol_run_count_steps(run, 1);
@@ -135,8 +141,10 @@ static ol_status move_lazily(ol_estimator *self, ol_run *run, const ol_rows *row
 }
 
 ol_status ol_estimator_step_on_base(ol_estimator *self, ol_run *run, double lr, ol_error *err) {
-  return self->is_lazy ? move_lazily(self, run, &(ol_rows){0}, lr)
-                       : move(self, run, self->base, self->base, lr, err);
+  if (!self->is_lazy)
+    return move(self, run, self->base, self->base, lr, err);
+  settle(self, run);
+  return move_lazily(self, run, &(ol_rows){0}, lr);
 }
 
 /* base += share (fresh - stale) */
@@ -187,7 +195,7 @@ static ol_status step_by_table(ol_estimator *self, ol_run *run, const ol_rows *r
 
 INLINE ol_status take_slopes(ol_estimator *self, ol_problem *loss, ol_rows rows, int64_t width,
                              const double *x, double *slopes, ol_error *err) {
-  if (self->is_lazy)
+  if (self->is_lazy && ol_lazy_is_loaded(&self->lazy))
     ol_lazy_scores(&self->lazy, COPY(rows), self->scores);
   else if (rows.count == 1 && width == 1)
     *self->scores = ol_design_row_score(&self->model->design, ol_row_at(&rows, 0), x);
@@ -228,7 +236,7 @@ INLINE ol_status step_linear(ol_estimator *self, ol_run *run, ol_rows rows, int6
   if (self->staleness == OL_FROM_PREVIOUS)
     OL_TRY(take_slopes(self, loss, rows, width, run->trial.x, self->stale_slopes, err));
   if (self->is_lazy)
-    ol_lazy_settle(&self->lazy);
+    settle(self, run);
   OL_TRY(take_slopes(self, loss, rows, width, run->here.x, self->slopes, err));
   weigh_rows(self, rows, width);
   if (self->is_lazy)

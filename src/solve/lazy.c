@@ -1,10 +1,11 @@
 #include "solve/lazy.h"
 
 #include "kernels/vector.h"
+#include "solve/driver.h"
 
-/* The doubles of an entry. The last two are there only under L1. An intercept's is always up to
+/* The doubles of an entry. The last two are there only under a prox. An intercept's is always up to
  * date, and holds x itself. */
-enum { U, BASE, AS_OF, WEIGHT };
+enum { U, BASE, AS_OF, WEIGHT, STAMPED_STRIDE };
 enum { SHORTEST_HORIZON = 1024, STEPS_PER_SWEEP = 8 };
 static const double LEAST_SCALE = 1e-100;
 
@@ -14,14 +15,20 @@ typedef double pair __attribute__((vector_size(16), may_alias));
 bool ol_lazy_suits(const ol_run *run) {
   const ol_linear_model *model = ol_as_linear_model(run->problem);
   return model && model->design.a->sparse &&
-         (!run->prox || (run->prox->form == OL_PROX_L1 && !run->prox->box));
+         (!run->prox || run->prox->form == OL_PROX_L1 || run->prox->form == OL_SET_BOX);
 }
 
 void ol_lazy_start(ol_lazy *lazy, ol_run *run, int64_t batch, double decay) {
   const ol_design *design = &ol_as_linear_model(run->problem)->design;
   int64_t sweep = design->columns / (design->a->row_size + 1) / batch;
-  *lazy = (ol_lazy){design, run->prox,         run->problem->l2 + decay,
-                    decay,  run->prox ? 4 : 2, ol_max(SHORTEST_HORIZON, STEPS_PER_SWEEP * sweep)};
+  *lazy = (ol_lazy){.design = design,
+                    .prox = run->prox,
+                    .box = ol_prox_box(run->prox),
+                    .l2 = run->problem->l2 + decay,
+                    .intercept_l2 = decay,
+                    .stride = run->prox ? STAMPED_STRIDE : 2,
+                    .horizon = ol_max(SHORTEST_HORIZON, STEPS_PER_SWEEP * sweep)};
+  ol_driver_of(run)->state.may_be_absent = lazy->box != NULL;
   ol_run_state(run, "entries", OL_FLOAT64, run->n * lazy->stride, &lazy->entries);
   ol_run_state(run, "travels", OL_FLOAT64, lazy->horizon + 1, &lazy->travels);
   ol_run_state(run, "pending_rows", OL_INT64, batch, &lazy->rows);
@@ -29,6 +36,7 @@ void ol_lazy_start(ol_lazy *lazy, ol_run *run, int64_t batch, double decay) {
   ol_run_state(run, "pending_changes", OL_FLOAT64, batch * design->width, &lazy->changes);
   ol_run_keep(run, "lazy_scales", OL_FLOAT64, 2, &lazy->now);
   ol_run_keep(run, "lazy_counts", OL_INT64, 2, &lazy->count);
+  ol_driver_of(run)->state.may_be_absent = false;
 }
 
 static int64_t weight_count(const ol_lazy *lazy) {
@@ -40,9 +48,9 @@ void ol_lazy_load(ol_lazy *lazy, const double *x, const double *base) {
     double *entry = lazy->entries + i * lazy->stride;
     entry[U] = x[i];
     entry[BASE] = base ? base[i] : 0;
-    if (lazy->l1 && i < weight_count(lazy)) {
+    if (lazy->prox && i < weight_count(lazy)) {
       entry[AS_OF] = 0;
-      entry[WEIGHT] = lazy->l1->weights[i];
+      entry[WEIGHT] = lazy->prox->weights ? lazy->prox->weights[i] : 0;
     }
   }
   lazy->now.scale = 1;
@@ -81,9 +89,17 @@ static inline double caught_up(const ol_lazy *lazy, const double *entry, double 
   return moved - (held > -threshold ? held : -threshold);
 }
 
+static inline double held_in_box(const ol_lazy *lazy, const double *entry, double x) {
+  int64_t i = (entry - lazy->entries) / STAMPED_STRIDE;
+  double low = lazy->box->low[i], high = lazy->box->high[i];
+  x = x < low ? low : x;
+  return x > high ? high : x;
+}
+
 static inline double x_of(const ol_lazy *lazy, const double *entry, double travel) {
-  return lazy->now.scale *
-         (lazy->l1 ? caught_up(lazy, entry, travel) : entry[U] - travel * entry[BASE]);
+  double x = lazy->now.scale *
+             (lazy->prox ? caught_up(lazy, entry, travel) : entry[U] - travel * entry[BASE]);
+  return lazy->box ? held_in_box(lazy, entry, x) : x;
 }
 
 /* Brings every entry up to date, and multiplies x by `factor`. */
@@ -92,7 +108,7 @@ static void sweep(ol_lazy *lazy, double factor) {
   for (int64_t i = 0; i < weight_count(lazy); i++) {
     double *entry = lazy->entries + i * lazy->stride;
     entry[U] = factor * x_of(lazy, entry, travel);
-    if (lazy->l1)
+    if (lazy->prox)
       entry[AS_OF] = 0;
   }
   lazy->count.steps = 0;
@@ -118,7 +134,38 @@ static void settle_intercepts(ol_lazy *lazy) {
       entry[BASE] += lazy->changes[k * width + c];
     }
     entry[U] -= lazy->now.lr * estimate;
+    if (lazy->box)
+      entry[U] = held_in_box(lazy, entry, entry[U]);
   }
+}
+
+/* Brings a row's entries up to date, and gives their product with it. */
+static double stamped_score(ol_lazy *lazy, int64_t row, double *entries, int64_t stride,
+                            double travel) {
+  const ol_sparse *a = lazy->design->a->sparse;
+  double sum = 0, scale = lazy->now.scale, unscale = lazy->box ? 1 / scale : 0;
+  for (int64_t at = a->start[row], end = a->start[row + 1]; at < end; at++) {
+    double *entry = entries + a->column[at] * stride, u = caught_up(lazy, entry, travel);
+    entry[U] = lazy->box ? held_in_box(lazy, entry, scale * u) * unscale : u;
+    entry[AS_OF] = travel;
+    sum += a->value[at] * entry[U];
+  }
+  return sum;
+}
+
+/* The step just settled may have moved its rows' entries another way than the next ones will. So
+ * may all entries, if its shrinking changed their signs. */
+static void hold_turned_entries(ol_lazy *lazy, double shrink) {
+  int64_t width = lazy->design->width;
+  if (shrink < 0) {
+    sweep(lazy, 1);
+    lazy->now.scale = 1;
+    return;
+  }
+  for (int64_t k = 0; k < lazy->count.pending; k++)
+    for (int64_t c = 0; c < width; c++)
+      stamped_score(lazy, lazy->rows[k], lazy->entries + c * lazy->stride, width * lazy->stride,
+                    travel_of(lazy));
 }
 
 void ol_lazy_settle(ol_lazy *lazy) {
@@ -133,7 +180,7 @@ void ol_lazy_settle(ol_lazy *lazy) {
   }
   double length = lr / scale, travel = travel_of(lazy) + length;
   /* The change of a base must not act on the travel that is behind it. */
-  double behind = lazy->l1 ? length : travel;
+  double behind = lazy->prox ? length : travel;
   for (int64_t k = 0; k < lazy->count.pending; k++)
     for (int64_t c = 0; c < width; c++) {
       double change = lazy->changes[k * width + c];
@@ -146,7 +193,9 @@ void ol_lazy_settle(ol_lazy *lazy) {
   if (lazy->design->intercept)
     settle_intercepts(lazy);
   lazy->travels[++lazy->count.steps] = travel;
-  lazy->now.scale = lazy->l1 ? scale / (1 + lr * lazy->l1->ridge) : scale;
+  lazy->now.scale = lazy->prox ? scale / (1 + lr * lazy->prox->ridge) : scale;
+  if (lazy->box)
+    hold_turned_entries(lazy, shrink);
   lazy->count.pending = -1;
 }
 
@@ -166,18 +215,6 @@ static inline double smooth_score(const ol_sparse *a, int64_t row, const double 
   return sum[U] - travel * sum[BASE];
 }
 
-static double l1_score(ol_lazy *lazy, int64_t row, double *entries, int64_t stride, double travel) {
-  const ol_sparse *a = lazy->design->a->sparse;
-  double sum = 0;
-  for (int64_t at = a->start[row], end = a->start[row + 1]; at < end; at++) {
-    double *entry = entries + a->column[at] * stride;
-    entry[U] = caught_up(lazy, entry, travel);
-    entry[AS_OF] = travel;
-    sum += a->value[at] * entry[U];
-  }
-  return sum;
-}
-
 void ol_lazy_scores(ol_lazy *lazy, const ol_rows *rows, double *z) {
   const ol_sparse *a = lazy->design->a->sparse;
   int64_t width = lazy->design->width, stride = width * lazy->stride;
@@ -185,7 +222,7 @@ void ol_lazy_scores(ol_lazy *lazy, const ol_rows *rows, double *z) {
   for (int64_t k = 0; k < rows->count; k++)
     for (int64_t c = 0, row = ol_row_at(rows, k); c < width; c++) {
       double *entries = lazy->entries + c * lazy->stride;
-      double score = lazy->l1      ? l1_score(lazy, row, entries, stride, travel)
+      double score = lazy->prox    ? stamped_score(lazy, row, entries, stride, travel)
                      : stride == 2 ? smooth_score(a, row, entries, 2, travel)
                                    : smooth_score(a, row, entries, stride, travel);
       double intercept = lazy->design->intercept ? entries[a->columns * stride + U] : 0;
@@ -202,6 +239,8 @@ void ol_lazy_step(ol_lazy *lazy, const ol_rows *rows, double lr) {
 
 void ol_lazy_read(const ol_lazy *lazy, double *x, double *estimate) {
   int64_t n = lazy->design->size, weights = weight_count(lazy);
+  if (!ol_lazy_is_loaded(lazy))
+    return;
   double travel = travel_of(lazy);
   for (int64_t i = 0; i < n; i++) {
     const double *entry = lazy->entries + i * lazy->stride;
@@ -216,6 +255,6 @@ void ol_lazy_read(const ol_lazy *lazy, double *x, double *estimate) {
                 lazy->weights, estimate);
   ol_axpy(n, -lazy->now.lr, estimate, x);
   ol_error never;
-  if (lazy->l1)
-    ol_prox_apply(lazy->l1, x, lazy->now.lr, &never);
+  if (lazy->prox)
+    ol_prox_apply(lazy->prox, x, lazy->now.lr, &never);
 }

@@ -8,6 +8,7 @@ static void add_entry(ol_state *state, ol_state_entry entry) {
     return;
   *added = entry;
   added->scope = state->scope;
+  added->may_be_absent = state->may_be_absent;
   added->next = state->first;
   state->first = added;
 }

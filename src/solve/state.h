@@ -8,15 +8,17 @@ typedef struct ol_state_entry {
   const char *scope, *name; /* saved as scope.name */
   ol_dtype dtype;
   int64_t count;
-  void *data; /* where the items are, or, */
-  void *slot; /* if not NULL, where a pointer to them is */
+  void *data;         /* where the items are, or, */
+  void *slot;         /* if not NULL, where a pointer to them is */
+  bool may_be_absent; /* from a checkpoint of an earlier release; it is then restored as zeros */
   struct ol_state_entry *next;
 } ol_state_entry;
 
 /* Entries and their memory come from `pool`, whose check reports a failure. */
 typedef struct {
   ol_pool *pool;
-  const char *scope; /* of the entries to come */
+  const char *scope; /* these two are for the entries to come */
+  bool may_be_absent;
   ol_state_entry *first;
 } ol_state;
 
