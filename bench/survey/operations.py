@@ -2,7 +2,8 @@
 
 Each side is a process that answers a line with the seconds that it took. "dtype layout rows columns
 code" makes the operands and runs the code once, and a number runs it that many times more. The two
-take turns, each paused while the other runs, and the best turn of each counts.
+take turns, each paused while the other runs, until the three best turns of each agree. The best
+counts.
 
 The operands, for R rows and C columns, with n = R C:
   a, b       R by C. Strided ones skip every other element, and a broadcast b is one row
@@ -15,6 +16,7 @@ The operands, for R rows and C columns, with n = R C:
 """
 
 import argparse
+import bisect
 import itertools
 import math
 import re
@@ -31,7 +33,7 @@ CASES = list(
 )
 NEED_EQUAL_SHAPES = "gram", "concat", "concat_columns", "stack", "stack_columns", "equal"
 TURN = 2e-3  # seconds: enough for several collections of the garbage that a loop leaves
-TURNS = 5
+FEWEST_TURNS, MOST_TURNS = 4, 15
 LONG_CALL = 0.05  # seconds: a slower one gets two turns
 
 
@@ -51,12 +53,12 @@ class Side:
 
     def begin(self, code, dtype, layout, size):
         rows, columns = SIZES[size]
-        self.best = self.ask(f"{dtype} {layout} {rows} {columns} {code}")
+        self.first = self.ask(f"{dtype} {layout} {rows} {columns} {code}")
         self.calls = 1
 
     def take_turn(self):
         """A turn that is too short does not count, and makes the next one longer."""
-        least = 1 if self.best > LONG_CALL else 3
+        least = 1 if self.first > LONG_CALL else 3
         while (seconds := self.ask(self.calls)) < TURN or self.calls < least:
             self.calls = max(math.ceil(1.3 * self.calls * TURN / seconds), least)
         return seconds / self.calls
@@ -65,9 +67,15 @@ class Side:
 def seconds_of(sides, codes, case):
     for side, code in zip(sides, codes, strict=True):
         side.begin(code, *case)
-    turns = 2 if max(side.best for side in sides) > LONG_CALL else TURNS
-    times = [[side.take_turn() for side in sides] for _ in range(turns)]
-    return [min(own) for own in zip(*times, strict=True)]
+    slow = max(side.first for side in sides) > LONG_CALL
+    fewest, most = (2, 2) if slow else (FEWEST_TURNS, MOST_TURNS)
+    times = [[] for _ in sides]
+    for turn in range(1, most + 1):
+        for side, own in zip(sides, times, strict=True):
+            bisect.insort(own, side.take_turn())
+        if turn >= fewest and all(own[fewest // 2] < 1.05 * own[0] for own in times):
+            break
+    return [own[0] for own in times]
 
 
 def applies(name, lua, dtype, layout):
