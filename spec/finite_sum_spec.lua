@@ -332,6 +332,42 @@ describe("a stream", function()
     assert.same({ -6, -9 }, { r.x, r.value })
   end)
 
+  it("keeps draws apart where `sample` fills the same tensor or table again", function()
+    for _, buffer in ipairs { ol.zeros(1), {} } do
+      local count = 0
+      local stream = ol.stochastic {
+        sample = function()
+          count = count + 1
+          buffer[1] = count
+          return buffer
+        end,
+        loss = function(x, draw)
+          return (x - draw[1]) ^ 2 / 2
+        end,
+      }
+      local r = ol.minimize(stream, 0, { method = "sgd", lr = 1, batch = 4, max_iter = 1 })
+      assert.equal(2.5, r.x)
+      assert.near(4 + 1025 / 2, ol.minimize(stream, 0).x, 1e-9) -- the next 1024 draws
+      count = 0
+      assert.equal(1, stream:replay(0, 3)[1][1][1])
+    end
+  end)
+
+  it("passes a drawn table that is never written to as itself", function()
+    local rows = { { 1 }, { 2 } }
+    local target_of = { [rows[1]] = 10, [rows[2]] = 20 }
+    local stream = ol.stochastic {
+      sample = function(_, t)
+        return rows[t % 2 + 1]
+      end,
+      loss = function(x, row)
+        return (x - target_of[row]) ^ 2 / 2
+      end,
+    }
+    assert.near(15, ol.minimize(stream, 0).x, 1e-12)
+    assert.equal(20, ol.minimize(stream, 0, { method = "sgd", lr = 1, batch = 2, max_iter = 1 }).x)
+  end)
+
   it("shows Adam's counter-example (Reddi, Kale and Kumar, 2018)", function()
     local problem = ol.stochastic {
       sample = function(_, t)

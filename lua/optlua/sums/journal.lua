@@ -1,11 +1,12 @@
 -- What one run drew from a stream. A `sample` with a state of its own, such as a counter or a file,
 -- cannot be asked again, so the draws are kept while they take little room.
+local copy_within = require("optlua.sums.draws").copy_within
 local values = require "optlua.values"
 
 local M = {}
 
 -- In Lua values, of 16 bytes each.
-local ROOM, OBJECT_ROOM, DEEPEST = 1 << 21, 16, 8
+local ROOM = 1 << 21
 local COMPARED_STEPS = 32
 
 ---@class optlua.sums.Journal
@@ -19,30 +20,6 @@ function M.new()
   return { entries = {}, length = 0, steps = 0, room = ROOM }
 end
 
----A copy that the sampler's later writes leave alone. Running out of room spoils the journal.
-local function kept(journal, value, depth)
-  local kind = type(value)
-  if values.is_tensor(value) then
-    journal.room = journal.room - OBJECT_ROOM - value:size() / 2
-    return journal.room >= 0 and value:copy()
-  elseif kind == "table" and not getmetatable(value) and depth < DEEPEST then
-    local copy = {}
-    journal.room = journal.room - OBJECT_ROOM
-    for key, field in pairs(value) do
-      journal.room = journal.room - 2
-      copy[key] = journal.room >= 0 and kept(journal, field, depth + 1)
-    end
-    return copy
-  elseif kind == "string" then
-    journal.room = journal.room - #value / 16
-  elseif kind == "userdata" and (getmetatable(value) or {}).__name == "sparse matrix" then
-    journal.room = journal.room - OBJECT_ROOM - value:nnz() - value:shape()[1]
-  elseif kind ~= "number" and kind ~= "boolean" and kind ~= "nil" then
-    journal.room = -1
-  end
-  return value
-end
-
 ---@param journal optlua.sums.Journal
 ---@param step integer
 ---@param draws table[] All of that step's.
@@ -54,7 +31,7 @@ function M.add(journal, step, draws)
   for _, draw in ipairs(draws) do
     entries[length + 1] = draw.n
     for i = 1, draw.n do
-      entries[length + 1 + i] = kept(journal, draw[i], 0)
+      entries[length + 1 + i] = copy_within(journal, draw[i])
     end
     length = length + 1 + draw.n
   end

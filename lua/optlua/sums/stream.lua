@@ -1,10 +1,13 @@
 -- Expectations and online streams.
 local arguments = require "optlua.arguments"
+local drawing = require "optlua.sums.draws"
 local journals = require "optlua.sums.journal"
 local ol = require "optlua"
 local read_options = require "optlua.options"
 local values = require "optlua.values"
 local internal = require("optlua.core").internal
+
+local detached, settled = drawing.detached, drawing.settled
 
 -- The fixed sample has this many draws, unless they would hold more numbers than that.
 local FIXED_DRAWS, FIXED_NUMBERS = 1024, 1 << 22
@@ -46,9 +49,11 @@ function Stream:replay(seed, steps, batch)
     batch = { "count", default = 1 },
   }).batch
   for t = 1, steps do
-    table.move(self._draw(rng, t, batch), 1, batch, #draws + 1, draws)
+    for _, draw in ipairs(self._draw(rng, t, batch)) do
+      draws[#draws + 1] = detached(draw)
+    end
   end
-  return draws
+  return settled(draws)
 end
 
 local function mean_loss(loss, x, draws)
@@ -69,21 +74,12 @@ local function numbers_in(draw)
   return count
 end
 
--- `sample` may fill the same tensor again for its next draw.
-local function detached(draw)
-  local copy = { n = draw.n }
-  for i = 1, draw.n do
-    copy[i] = values.is_tensor(draw[i]) and draw[i]:copy() or draw[i]
-  end
-  return copy
-end
-
 -- A recorded stream may end sooner: `sample` then returns nil or raises.
 local function try_draw(sample, rng, t, first)
   local ok, draw = pcall(function()
     return detached(table.pack(sample(rng, t)))
   end)
-  return ok and (draw[1] ~= nil or first[1] == nil) and draw or nil
+  return ok and (draw[1] ~= nil or first[1] == nil) and draw or nil, not ok and draw or nil
 end
 
 local function fixed_rng()
@@ -106,8 +102,13 @@ local function draw_fixed_sample(sample, seen)
     return nil
   end
   for t = 2, fixed_size(draws[1]) do
-    draws[t] = try_draw(sample, rng, t, draws[1])
-    if not draws[t] then
+    local draw, failure = try_draw(sample, rng, t, draws[1])
+    draws[t] = draw
+    if failure and not seen then
+      local text = "the stream's fixed sample ends after %d draws, since `sample` then raised: %s"
+      io.stderr:write("optlua: ", text:format(t - 1, failure), "\n")
+    end
+    if not draw then
       break
     end
   end
@@ -121,9 +122,10 @@ local function draws_taken(sample, fixed)
   for t = 1, math.min(#fixed, REPEATED_DRAWS) do
     local again = try_draw(sample, rng, t, fixed[1])
     taken[#taken + 1] = again
-    differs = differs or not values.same(again, fixed[t])
+    differs = differs or not values.same(fixed[t], again)
   end
   local reversed = {}
+  settled(taken)
   for i = 1, differs and #taken or 0 do
     reversed[i] = taken[#taken + 1 - i]
   end
@@ -185,6 +187,10 @@ function M.stochastic(options)
     local draws = {}
     for i = 1, count do
       draws[i] = journal and table.remove(owed) or table.pack(sample(rng, t))
+      draws[i] = count > 1 and detached(draws[i]) or draws[i]
+    end
+    if count > 1 then
+      settled(draws)
     end
     if journal then
       journals.add(journal, t, draws)
@@ -201,7 +207,8 @@ function M.stochastic(options)
     or function(x)
       if not fixed then
         local fresh = draw_fixed_sample(sample, opening[1])
-        fixed, owed, opening = fresh or opening, fresh and draws_taken(sample, fresh) or {}, {}
+        fixed, opening = settled(fresh or opening), {}
+        owed = fresh and draws_taken(sample, fresh) or {}
       end
       return mean_loss(loss, x, fixed)
     end
