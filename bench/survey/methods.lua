@@ -1,129 +1,126 @@
--- Prints the microseconds of one iteration of each method through each interface, then those of
--- each curvature call and reader, on a small and a large input.
+-- Prints the microseconds of one iteration of each method through each interface, on 10 and on
+-- 100,000 unknowns.
 local ol = require "optlua"
+local rows = require "rows"
 
-local BUDGET = 0.05 -- seconds for one figure
+local SMALL, LARGE, LR = 10, 100000, 1e-4
 
----Calls `make()` for an action, which does some iterations and returns their number.
-local function cell(make)
-  local ok, microseconds = pcall(function()
-    local action, best, spent = make(), math.huge, 0
-    repeat
-      local start = ol.clock()
-      local count = action() or 1
-      local elapsed = ol.clock() - start
-      best, spent = math.min(best, elapsed / math.max(count, 1)), spent + elapsed
-    until spent > BUDGET
-    return best * 1e6
-  end)
-  -- A method refuses a problem or an interface that it is not for.
-  return ok and ("%12.2f"):format(microseconds) or ("%12s"):format "-"
+local function set_of(words)
+  local set = {}
+  for word in words:gmatch "%S+" do
+    set[word] = true
+  end
+  return set
+end
+
+local FOR_SUMS = set_of "svrg sarah saga page lua_sgd"
+local DENSE_ONLY = set_of "third_order"
+
+ol.define_method {
+  name = "lua_gd",
+  options = { lr = LR },
+  step = function(x, _, oracle, options)
+    return x - options.lr * oracle:grad(x)
+  end,
+}
+
+ol.define_method {
+  name = "lua_sgd",
+  options = { lr = LR },
+  stochastic = true,
+  step = function(x, _, oracle, options)
+    return x - options.lr * oracle:grad(x, oracle:sample())
+  end,
+}
+
+local function is_rule(method)
+  return (pcall(ol.optimizer, { method = method, lr = LR }))
 end
 
 local function residuals(x)
   return ol.concat { 10 * (x:slice(2, -1) - x:slice(1, -2) ^ 2), 1 - x }
 end
 
-local function problem_for(method, size)
-  if ("svrg sarah saga page"):find(method, 1, true) then
-    local rng = ol.rng(0)
-    return ol.problems.logistic(rng:normal { 20, size }, rng:normal(20):sign(), { l2 = 0.1 })
+local function logistic(size)
+  local rng = ol.rng(0)
+  return ol.problems.logistic(rng:normal { 20, size }, rng:normal(20):sign(), { l2 = 0.1 })
+end
+
+local function options_for(method, size)
+  local max_iter = size == SMALL and 1000 or 20
+  return { method = method, tol = 0, max_iter = max_iter, max_time = rows.BUDGET }
+end
+
+local interfaces = {}
+
+function interfaces.minimize(problem, x0, options)
+  return function()
+    return ol.minimize(problem, x0, options).iterations
   end
-  return ol.least_squares(residuals)
 end
 
-local function options_for(method)
-  local takes_lr = pcall(ol.optimizer, { method = method, lr = 1e-4 }) or method == "lua_gd"
-  return {
-    method = method,
-    lr = takes_lr and 1e-4 or nil,
-    tol = 0,
-    certify = false,
-    max_time = BUDGET,
-  }
+function interfaces.solver(problem, x0, options)
+  return function()
+    local solver = ol.solver(problem, x0, options)
+    while solver:step() do
+    end
+    return solver.iteration
+  end
 end
 
-local interfaces = {
-  function(method, size)
-    local problem, options = problem_for(method, size), options_for(method)
-    options.max_iter = size < 100 and 1000 or 20
-    return function()
-      return ol.minimize(problem, ol.full(size, -1), options).iterations
+function interfaces.optimizer(_, x0, options)
+  if not options.method or not is_rule(options.method) then
+    return nil
+  end
+  local optimizer, g = ol.optimizer { method = options.method, lr = LR }, ol.ones(#x0)
+  return function()
+    for _ = 1, 100 do
+      optimizer:step(x0, g)
     end
-  end,
-  function(method, size)
-    local problem, options = problem_for(method, size), options_for(method)
-    options.max_iter = size < 100 and 1000 or 20
-    return function()
-      local solver = ol.solver(problem, ol.full(size, -1), options)
-      while solver:step() do
-      end
-      return solver.iteration
-    end
-  end,
-  function(method, size)
-    local optimizer, x, g =
-      ol.optimizer { method = method, lr = 1e-4 }, ol.ones(size), ol.ones(size)
-    return function()
-      for _ = 1, 100 do
-        optimizer:step(x, g)
-      end
-      return 100
-    end
-  end,
-}
+    return 100
+  end
+end
 
-ol.define_method {
-  name = "lua_gd",
-  options = { lr = 1e-4 },
-  step = function(x, _, oracle, options)
-    return x - options.lr * oracle:grad(x)
-  end,
-}
+local columns = {}
+for _, interface in ipairs { "minimize", "solver", "optimizer" } do
+  for _, size in ipairs { SMALL, LARGE } do
+    columns[#columns + 1] = { interface = interfaces[interface], size = size }
+  end
+end
 
-print(("%-20s%24s%24s%24s"):format("", "minimize", "solver:step", "optimizer:step"))
-print(("%-20s"):format "unknowns" .. ("%12s%12s"):format("10", "1e5"):rep(3))
+local function survey(title, method, on_batches)
+  rows.row(title, columns, function(column)
+    if DENSE_ONLY[method] and column.size == LARGE then
+      return nil
+    end
+    local problem = on_batches and logistic(column.size) or ol.least_squares(residuals)
+    local options = options_for(method, column.size)
+    options.lr, options.certify = method and is_rule(method) and LR or nil, false
+    return column.interface(problem, ol.full(column.size, -1), options)
+  end)
+end
+
+rows.heading("", "minimize", "large", "solver:step", "large", "optimizer", "large")
+survey "the default"
 for _, method in ipairs(ol.methods()) do
-  io.write(("%-20s"):format(method))
-  for _, interface in ipairs(interfaces) do
-    for _, size in ipairs { 10, 100000 } do
-      io.write(cell(function()
-        return interface(method, size)
-      end))
+  survey(method, method, FOR_SUMS[method])
+end
+for _, method in ipairs { "sgd", "adam" } do
+  survey(method .. " on rows", method, true)
+end
+
+local function saddle(x, y)
+  return (x * y + 0.01 * (x ^ 2 - y ^ 2)):sum()
+end
+
+rows.heading("", "minimax", "large")
+for _, method in ipairs { "gda", "extragradient", "optimistic", "mirror_prox" } do
+  rows.row(method, { SMALL, LARGE }, function(size)
+    local options, start = options_for(method, size), ol.linspace(1, 2, size // 2)
+    options.lr, options.x_set, options.y_set = LR, ol.sets.simplex(), ol.sets.simplex()
+    start = start / start:sum()
+    return function()
+      return ol.minimax(saddle, start, start, options).iterations
     end
-  end
-  print()
+  end)
 end
-
-local problem = ol.least_squares(residuals)
-print(("\n%-20s%12s%12s"):format("unknowns", "10", "1000"))
-local analyses = { "classify", "spectrum", "spectral_density", "covariance", "critical_point" }
-for _, name in ipairs(analyses) do
-  io.write(("%-20s"):format(name))
-  for _, size in ipairs { 10, 1000 } do
-    io.write(cell(function()
-      return function()
-        ol[name](problem, ol.full(size, 1.01))
-      end
-    end))
-  end
-  print()
-end
-
-local base = os.tmpname()
-print(("\n%-20s%12s%12s"):format("elements", "100", "1e6"))
-for _, suffix in ipairs { ".npy", ".npz", ".csv", ".mtx" } do
-  io.write(("%-20s"):format("load " .. suffix))
-  for _, side in ipairs { 10, 1000 } do
-    local matrix = ol.rng(0):normal { side, side }
-    ol.save(base .. suffix, suffix == ".npz" and { matrix = matrix } or matrix)
-    io.write(cell(function()
-      return function()
-        ol.load(base .. suffix)
-      end
-    end))
-    os.remove(base .. suffix)
-  end
-  print()
-end
-os.remove(base)

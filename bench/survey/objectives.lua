@@ -14,7 +14,7 @@ local function scalar_loop(x)
   return total
 end
 
--- Each gives an objective, and perhaps options.
+-- Each takes the number of unknowns, and gives an objective, and perhaps options.
 local cases = {}
 
 function cases.replayed()
@@ -58,6 +58,18 @@ function cases.flipping_branch()
   end
 end
 
+function cases.sampler(size)
+  return ol.stochastic {
+    sample = function(rng)
+      return rng:normal(size)
+    end,
+    loss = function(x, noise)
+      return smooth(x + 0.1 * noise)
+    end,
+    expected = smooth,
+  }
+end
+
 function cases.nested_table()
   return function(p)
     return smooth(p.layer.x) * p.scale[1] + p.scale[2] ^ 2
@@ -94,7 +106,7 @@ end
 
 local name, size, steps = arg[1], tonumber(arg[2]), tonumber(arg[3])
 local x0 = ol.linspace(-1, 1, size)
-local objective, options = cases[name]()
+local objective, options = cases[name](size)
 options = options or {}
 options.method, options.max_iter, options.tol = "adam", steps, 0
 local best = math.huge

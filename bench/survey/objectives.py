@@ -18,6 +18,10 @@ def flipping_branch(x):
     return smooth(x) + (x[1] ** 2 if torch.sin(1e6 * x[0]) > 0 else x[1].exp())
 
 
+def sampler(x):
+    return smooth(x + 0.1 * torch.randn_like(x))
+
+
 def scalar_loop(x):
     return sum((x[i] - x[i - 1] ** 2) ** 2 for i in range(1, len(x)))
 
@@ -42,7 +46,10 @@ SAME_AS_SMOOTH = (
     "effects",
     "nested_table",
 )
-OF_TENSORS = dict.fromkeys(SAME_AS_SMOOTH, smooth) | {"flipping_branch": flipping_branch}
+OF_TENSORS = dict.fromkeys(SAME_AS_SMOOTH, smooth) | {
+    "flipping_branch": flipping_branch,
+    "sampler": sampler,
+}
 OF_SCALARS = {
     "loop_with_effects": scalar_loop,
     "loop_of_branches": loop_of_branches,

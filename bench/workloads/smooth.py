@@ -57,8 +57,9 @@ def user_loop__jax(d):
 # 200 L-BFGS starts on an objective written as scalar loops; the peers get its vectorized form.
 @workload(no_worse(1e-7))
 def lbfgs_cluster(rng, scale, folder):
-    side = np.arange(4) * 1.1
-    grid = np.stack(np.meshgrid(side, side[:3], side[:3]), -1).reshape(-1, 3)[: int(27 * scale)]
+    atoms = int(27 * scale)
+    side = np.arange(max(4, np.cbrt(atoms) + 1)) * 1.1
+    grid = np.stack(np.meshgrid(side, side[:-1], side[:-1]), -1).reshape(-1, 3)[:atoms]
     rest = np.linalg.norm(grid[:, None] - grid, axis=2).round()
     return {"rest": rest, "starts": grid.ravel() + rng.normal(0, 0.02, (200, grid.size))}
 
