@@ -46,6 +46,10 @@ struct ol_replayer {
   float *singles;
 };
 
+static inline int64_t ol_replayer_output_size(const ol_replayer *self) {
+  return ol_size_of(&self->program->graph, self->program->ports.output);
+}
+
 /* Makes a closed recording the latest. */
 ol_status ol_replayer_adopt(ol_replayer *self, ol_recording *recording, bool *is_new_program,
                             ol_error *err);

@@ -64,7 +64,8 @@ double ol_sum(int64_t n, const double *a) { return fold(OL_FOLD_SUM, n, a); }
 double ol_least(int64_t n, const double *a) { return fold(OL_FOLD_MIN, n, a); }
 double ol_most(int64_t n, const double *a) { return fold(OL_FOLD_MAX, n, a); }
 
-double ol_norm_from_square(int64_t n, const double *a, double square) {
+double ol_norm(int64_t n, const double *a) {
+  double square = ol_dot(n, a, a);
   if (isnan(square) || (square > 0x1p-900 && square < INFINITY))
     return sqrt(square);
   double largest = ol_max_abs(n, a), scaled = 0;
@@ -74,8 +75,6 @@ double ol_norm_from_square(int64_t n, const double *a, double square) {
     scaled += (a[i] / largest) * (a[i] / largest);
   return largest * sqrt(scaled);
 }
-
-double ol_norm(int64_t n, const double *a) { return ol_norm_from_square(n, a, ol_dot(n, a, a)); }
 
 typedef struct {
   double alpha, beta;

@@ -12,8 +12,6 @@ enum { OL_VECTOR_GRAIN = 1 << 14 };
 double ol_dot(int64_t n, const double *a, const double *b);
 /* Euclidean. Neither overflows nor underflows on the way. */
 double ol_norm(int64_t n, const double *a);
-/* The same, given ol_dot(n, a, a) from a pass that was made anyway. */
-double ol_norm_from_square(int64_t n, const double *a, double square);
 /* |a - b|, without ol_norm's care for extreme scales. */
 double ol_distance(int64_t n, const double *a, const double *b);
 /* Passes over NaN. */
