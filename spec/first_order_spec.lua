@@ -209,6 +209,25 @@ describe("ol.optimizer", function()
     assert.all_near(ol.ones(41), t, 0)
   end)
 
+  it("takes a gradient made of x's other leaves as they were", function()
+    local a, b = ol.tensor { 1, 2 }, ol.tensor { 10, 20 }
+    ol.optimizer({ method = "sgd", lr = 0.5 }):step({ a, b }, { b, a }) -- that of a:dot(b)
+    assert.same({ { -4, -8 }, { 9.5, 19 } }, { a:totable(), b:totable() })
+  end)
+
+  it("refuses tied weights rather than lose one's update", function()
+    local w, g = ol.ones { 2, 2 }, ol.ones { 2, 2 }
+    assert.error_matches(function()
+      ol.optimizer({ method = "adam" }):step({ w, w:transpose() }, { g, g })
+    end, "share elements")
+  end)
+
+  it("says how to change its step length", function()
+    assert.error_matches(function()
+      ol.optimizer({ method = "adam" }).lr = 0.1
+    end, "make its `lr` a function")
+  end)
+
   it("follows a schedule and a set", function()
     local options = { method = "sgd", lr = ol.schedule.inverse(6), set = ol.sets.box(-20, 20) }
     assert.all_near({ -11, 20 }, after_steps(options, { 0, 0 }, { 1, -3 }, 3), 1e-15)

@@ -111,7 +111,7 @@ static void gather_leaf(lua_State *L, const olb_entry *leaf, void *data) {
                     ol_shape_equal(ol_tensor_shape(t), &leaf->window.shape);
 }
 
-/* Whether every leaf of x and g is a dense tensor of the state's type, and g no view of x. */
+/* Whether every leaf of x and g is a dense tensor of the state's type. */
 static bool gather_leaves(lua_State *L, optimizer *self) {
   const olb_layout *layout = self->layout;
   gathering found = {self->leaves, self->made->updater.dtype, !self->prox};
@@ -123,17 +123,29 @@ static bool gather_leaves(lua_State *L, optimizer *self) {
       gather_leaf(L, layout->entries, &found);
       lua_pop(L, 1);
     }
-  for (int64_t i = 0; found.in_place && i < layout->leaf_count; i++)
-    found.in_place = self->leaves[i]->storage != self->leaves[layout->leaf_count + i]->storage;
   return found.in_place;
 }
 
-static void step_in_place(lua_State *L, optimizer *self, double lr) {
-  ol_updater *updater = &self->made->updater;
-  int64_t count = self->layout->leaf_count, offset = 0;
+static uint64_t sum_of_versions(const ol_tensor *const *leaves, int64_t count) {
+  uint64_t sum = 0;
+  for (int64_t i = 0; i < count; i++)
+    sum += leaves[i]->storage->version;
+  return sum;
+}
+
+/* Readies x's leaves for writing, and says whether that has left all of g's alone. */
+static bool claim_leaves(lua_State *L, const optimizer *self) {
+  int64_t count = self->layout->leaf_count;
+  uint64_t before = sum_of_versions(self->leaves + count, count);
   ol_error err;
   for (int64_t i = 0; i < count; i++)
     olb_check(L, ol_tensor_will_write(self->leaves[i], &err), &err);
+  return sum_of_versions(self->leaves + count, count) == before;
+}
+
+static void step_in_place(optimizer *self, double lr) {
+  ol_updater *updater = &self->made->updater;
+  int64_t count = self->layout->leaf_count, offset = 0;
   ol_updater_begin(updater, lr);
   for (int64_t i = 0; i < count; i++) {
     void *x = ol_tensor_data(self->leaves[i]);
@@ -143,7 +155,21 @@ static void step_in_place(lua_State *L, optimizer *self, double lr) {
   }
 }
 
+/* Of a tensor and its transpose, say, only the later copy would be written back. */
+static void refuse_tied_leaves(lua_State *L, const optimizer *self) {
+  const ol_tensor *const *leaves = self->leaves;
+  for (int64_t i = 0; i < self->layout->leaf_count; i++)
+    for (int64_t j = 0; leaves[i] && j < i; j++)
+      if (leaves[j] && leaves[j]->storage == leaves[i]->storage &&
+          leaves[j]->window.offset == leaves[i]->window.offset && ol_tensor_size(leaves[i]) > 0 &&
+          ol_tensor_size(leaves[j]) > 0)
+        olb_error(L,
+                  "two tensors of x share elements; keep one, and use it twice in the objective");
+}
+
 static void step_on_copies(lua_State *L, optimizer *self, double lr) {
+  if (!self->flat)
+    refuse_tied_leaves(L, self);
   ol_updater *updater = &self->made->updater;
   size_t item = ol_dtype_size(updater->dtype);
   ol_error err;
@@ -188,8 +214,8 @@ static int l_step(lua_State *L) {
   if (!self->layout)
     meet_point(L, self);
   double lr = next_lr(L, self);
-  if (gather_leaves(L, self))
-    step_in_place(L, self, lr);
+  if (gather_leaves(L, self) && claim_leaves(L, self))
+    step_in_place(self, lr);
   else
     step_on_copies(L, self, lr);
   self->made->iteration++;
@@ -272,6 +298,11 @@ static int l_index(lua_State *L) {
   return 1;
 }
 
+static int l_newindex(lua_State *L) {
+  olb_error(L, "an optimizer's fields cannot be set; for a step length that changes, make its `lr` "
+               "a function, which may read a variable of yours");
+}
+
 static void release_optimizer(void *object) {
   optimizer *self = object;
   release_progress(self->made);
@@ -279,7 +310,8 @@ static void release_optimizer(void *object) {
   ol_free(self->flat);
 }
 
-static const luaL_Reg metamethods[] = {{"__index", l_index}, {"__tostring", l_tostring}, {0}};
+static const luaL_Reg metamethods[] = {
+    {"__index", l_index}, {"__newindex", l_newindex}, {"__tostring", l_tostring}, {0}};
 static const luaL_Reg methods[] = {{"step", l_step}, {"save", l_save}, {"restore", l_restore}, {0}};
 
 static const olb_class optimizer_class = {.name = "optimizer",
