@@ -205,6 +205,12 @@ describe("ol.problems.mlp", function()
     end
   end)
 
+  it("takes whole numbers for labels only if they repeat", function()
+    local A, prices = ol.rng(1):normal { 40, 2 }, 1000 * ol.range(1, 40)
+    assert.is_nil(ol.problems.mlp(A, prices).classes)
+    assert.same({ 0, 1000, 2000 }, ol.problems.mlp(A, prices % 3000).classes)
+  end)
+
   it("starts from its seed, in the type of its data", function()
     local function start(seed)
       return ol.problems.mlp(ol.tensor(corners, "float32"), { 1, 2, 2, 1 }, { seed = seed }).x0.W1

@@ -10,6 +10,8 @@ local internal = require("optlua.core").internal
 ---@class optlua.problems
 local problems = {}
 
+local FEW_ROWS = 20
+
 -- `gain` is the variance of a start's weights, times the number of inputs.
 local activations = {
   tanh = { apply = ol.tanh, gain = 1 },
@@ -148,15 +150,19 @@ function Network:with_data(A, b)
   return network(self._design, A, b)
 end
 
+-- Whole numbers are labels, unless they hardly repeat, as with prices.
 local function default_loss(b)
   b = targets_of.vectors().encode(b)
-  return #b:shape() == 1 and b:eq(b:floor()):min() == 1 and "softmax" or "squared"
+  if #b:shape() > 1 or b:eq(b:floor()):min() == 0 then
+    return "squared"
+  end
+  return #b > FEW_ROWS and #targets_of.numbered(b).classes > #b / 2 and "squared" or "softmax"
 end
 
 ---@class optlua.NetworkOptions
 ---@field hidden? integer|integer[] The units of each hidden layer. Default 32.
 ---@field activation? string|function "tanh" (default), "relu", "sigmoid", "softplus", or a function of a tensor.
----@field loss? string|function "softmax" (the default if b is whole numbers), "squared" (half the squared error; the default otherwise), "logistic", "squared_hinge", or a function(z, b).
+---@field loss? string|function "softmax" (the default if b is whole numbers that repeat), "squared" (half the squared error; the default otherwise), "logistic", "squared_hinge", or a function(z, b).
 ---@field l2? number Adds l2/2 times the squared norm of all weights and biases. Default 0.
 ---@field seed? integer Of the start `x0`. Default 0.
 
