@@ -103,7 +103,7 @@ function M.gap(r)
   elseif not r._gap then
     fail "this gap needs the game, which stayed in the worker: call r:gap() in ol.map's function"
   end
-  return table.unpack(r._gap)
+  return r._gap[1], r._gap[2], r._gap[3]
 end
 
 return M
