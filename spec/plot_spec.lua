@@ -80,6 +80,14 @@ describe("ol.plot", function()
     assert.matches(">&amp;#xZ \\U+003C<", svg, 1, true)
   end)
 
+  it("draws a line among points", function()
+    local svg = svg_of(function(file)
+      ol.plot.scatter { { y = { 1, 2, 4 }, style = "lines" }, { y = { 3, 1 } }, file = file }
+    end)
+    assert.equal(3, #corners_of(svg))
+    assert.equal(2, select(2, svg:match('id="gnuplot_plot_2".*'):gsub("#gpPt", "")))
+  end)
+
   it("draws constant, single, tiny and huge values", function()
     local cases = { { 0, 0 }, { 5 }, { 1e-200, 2e-200 }, { -1e290, 1e290 }, { 1, 1 + 1e-11 } }
     for _, y in ipairs(cases) do

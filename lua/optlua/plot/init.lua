@@ -30,6 +30,7 @@ local M = {}
 ---@field x? any A vector or a list. Default 1, 2, 3...
 ---@field y any As many values. One that is not finite leaves a gap.
 ---@field label? string Its name in the legend.
+---@field style? "lines"|"points" For a picture with both. Default: that of the call.
 ---@field low? any With `high`, a band around the line.
 ---@field high? any
 
@@ -51,6 +52,7 @@ local series_types = {
   low = { VECTOR },
   high = { VECTOR },
   label = { "string or number" },
+  style = { "string" },
 }
 
 ---Parts a table into its list and its named fields.
@@ -91,7 +93,10 @@ local function read_series(name, given, style)
   if (series.low == nil) ~= (series.high == nil) then
     fail(name .. ": a band needs both low and high")
   end
-  series.style = style
+  series.style = series.style or style
+  if series.style ~= "lines" and series.style ~= "points" then
+    fail(("%s: the style must be 'lines' or 'points', got '%s'"):format(name, series.style))
+  end
   return series
 end
 
