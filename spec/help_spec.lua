@@ -111,6 +111,12 @@ describe("ol.help", function()
     end, "did you mean 'max_iter'")
   end)
 
+  it("lists the options of a user's own method", function()
+    local define = "ol.define_method { name = 'lion', options = { beta = 0.9 }, step = print }"
+    local text = support.run({ "-e", define, "-e", "ol.help 'lion'" }).stdout
+    assert.matches('^method "lion".*\n  beta  %(number%) Default 0%.9%.\n$', text)
+  end)
+
   it("describes every assertion", function()
     for name in pairs(require "optlua.busted.checks") do
       assert.matches("^Assertions%." .. name .. "%(.-%)\n\n  %S", help("assert." .. name))

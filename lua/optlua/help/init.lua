@@ -18,6 +18,22 @@ local function advice_for(unknown)
     or "ol.help() lists every name"
 end
 
+---A method from `ol.define_method` has no annotations, but its options are known.
+---@param name string
+---@return string?
+local function about_own_method(name)
+  local is_method, _, definition = pcall(internal.check_method, math.abs, 0, { method = name })
+  if not (is_method and definition) then
+    return nil
+  end
+  local options = {}
+  for i, option in ipairs(definition.option_names) do
+    local default = definition.options[option]
+    options[i] = { name = option, type = type(default), text = ("Default %s."):format(default) }
+  end
+  return terminal.slots(('method "%s", from ol.define_method'):format(name), options)
+end
+
 ---@param subject any
 ---@return string
 local function text_about(subject)
@@ -33,6 +49,7 @@ local function text_about(subject)
   for i, entry in ipairs(lookup.entries(subject)) do
     texts[i] = terminal.entry(entry)
   end
+  table.insert(texts, name and about_own_method(name))
   local fields = #texts == 0 and name and lookup.fields(name) or {}
   if #fields > 0 then
     return terminal.slots(name .. " is an option or a field of", fields)
