@@ -56,3 +56,78 @@ describe("covariance of a float32 fit", function()
     assert.near(1, found.stderr[2] / (found.residual_std * math.sqrt(12 / #t)), 1e-3)
   end)
 end)
+
+describe("covariance of a likelihood", function()
+  local y = ol.tensor { 1, 3, 2, 6, 3 } -- The mean is 3, and the mean squared deviation 2.8.
+  local best = { mean = 3, sd = 2.8 ^ 0.5 }
+
+  local function gaussian(p, values)
+    return ol.log(p.sd) + (((values or y) - p.mean) / p.sd) ^ 2 / 2
+  end
+
+  local function total(p)
+    return gaussian(p):sum()
+  end
+
+  local function of(problem, x)
+    return ol.covariance(problem, x, { likelihood = true })
+  end
+
+  it("gives a Gaussian's textbook errors, for each kind of problem", function()
+    local expected = { mean = (2.8 / 5) ^ 0.5, sd = (2.8 / 10) ^ 0.5 }
+    assert.all_near(expected, of(total, best).stderr, 1e-14)
+    assert.all_near(
+      expected,
+      of(ol.finite_sum { data = { y }, loss = gaussian }, best).stderr,
+      1e-14
+    )
+    assert.all_near(expected, of(ol.problem { value = total }, best).stderr, 1e-5)
+  end)
+
+  it("gives the errors of a 2 by 2 table's log odds, in any units", function()
+    -- With the counts a, b and c, d, their variances are 1/a + 1/b, and that plus 1/c + 1/d.
+    for _, unit in ipairs { 1, 1e-9 } do
+      local group = unit * ol.tensor({ 0, 0, 0, 1, 1, 1, 1, 1 }):reshape { 8, 1 }
+      local model = ol.problems.logistic(group, { 1, 0, 0, 1, 1, 1, 1, 0 }, { intercept = true })
+      local fit = of(model, { math.log(8) / unit, -math.log(2) })
+      local units = ol.tensor { unit, 1 }
+      assert.all_near(
+        { { 2.75, -1.5 }, { -1.5, 1.5 } },
+        fit.covariance * ol.outer(units, units),
+        1e-12
+      )
+      assert.same({ rank = 2 }, { rank = fit.rank, dof = fit.dof, std = fit.residual_std })
+    end
+  end)
+
+  it("does not claim to know what the data leave open, also after a loose fit", function()
+    local function product(p)
+      return total { mean = p[1] * p[2], sd = p[3] }
+    end
+    for _, miss in ipairs { 0, 1e-8, -1e-8, 1e-4, -1e-4 } do
+      local fit = of(product, { 2, 1.5 + miss, best.sd, 7 })
+      assert.equal(2, fit.rank)
+      assert.all_near({ math.huge, math.huge, 0.28 ^ 0.5, math.huge }, fit.stderr, 1e-6)
+    end
+    local function laplace(p)
+      return (ol.log(p.sd) + (y:slice(1, 4) - p.mean):abs() / p.sd):sum()
+    end
+    assert.equal(math.huge, of(laplace, { mean = 2.5, sd = 1.5 }).stderr.mean)
+  end)
+
+  it("refuses a point where the Hessian does not give them", function()
+    local off = { mean = 3.3, sd = best.sd } -- by 0.3 / sqrt(2.8 / 5) standard errors
+    local stream = ol.stochastic { sample = os.clock, loss = total }
+    for pattern, arguments in pairs {
+      ["0%.4 standard errors from the minimum"] = { total, off },
+      ["0%.4 standard errors"] = { ol.finite_sum { data = { y }, loss = gaussian }, off },
+      ["no minimum"] = { math.cos, 0 },
+      ["not finite"] = { total, { mean = 3, sd = 0 } },
+      ["a stream"] = { stream, best },
+    } do
+      assert.error_matches(function()
+        of(table.unpack(arguments))
+      end, pattern)
+    end
+  end)
+end)

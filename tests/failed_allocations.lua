@@ -97,6 +97,7 @@ local scenarios = {
       + ol.spectrum(saddle, { 0, 0 }, { k = 1, matrix_free = true }).values[1]
       + ol.spectral_density(saddle, { 0, 0 }).trace
       + ol.cubic_step(matrix(), { 1, 2 }, 1).value
+      + ol.covariance(ol.cosh, 0, { likelihood = true }).stderr
   end,
   function() -- files
     ol.save(scratch, { A = matrix() })

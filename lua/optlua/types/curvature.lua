@@ -103,15 +103,20 @@ function ol.critical_point(problem, x0, options) end
 ---@class optlua.Covariance
 ---@field covariance optlua.Tensor In the order of `ol.flatten`.
 ---@field stderr any The standard errors, shaped like `x`. Infinite for a parameter that the data do not determine.
----@field dof integer The number of residuals, less the rank.
----@field rank integer The rank of the Jacobian, whatever the parameters' units.
----@field residual_std number The norm of the residuals over the square root of `dof`.
+---@field rank integer The rank of the Jacobian, or of a likelihood's Hessian, whatever the parameters' units.
+---@field dof? integer For least squares: the number of residuals, less the rank.
+---@field residual_std? number For least squares: the norm of the residuals over the square root of `dof`.
 
----Estimates the covariance of fitted parameters, scaled by the fit's residual variance.
----@param least_squares any A problem from `ol.least_squares`.
+---@class optlua.CovarianceOptions
+---@field likelihood? boolean The problem is a negative log-likelihood: summed over the data, or a finite sum with that of each row. Default false.
+
+---Estimates the covariance and the standard errors of fitted parameters.
+---For least squares it is scaled by the fit's residual variance. For a likelihood it is the inverse Hessian.
+---@param problem any A problem from `ol.least_squares`; with `likelihood`, any function or finite sum.
 ---@param x any The fitted point.
+---@param options? optlua.CovarianceOptions
 ---@return optlua.Covariance
-function ol.covariance(least_squares, x) end
+function ol.covariance(problem, x, options) end
 
 ---@class optlua.StepOptions
 ---@field tol? number For a Krylov solve, the bound on |(H + lambda I) step + g|, relative to |g| or lambda |step|, whichever is larger. Default 1e-12.

@@ -5,15 +5,27 @@
 
 #include <inttypes.h>
 
+typedef struct {
+  bool likelihood;
+} settings;
+
 static int l_covariance(lua_State *L) {
-  olb_subject subject = olb_check_subject(L, NULL, NULL);
+  static const ol_option options[] = {OL_BOOLEAN(settings, likelihood, false), {0}};
+  settings given;
+  olb_subject subject = olb_check_subject(L, options, &given);
   int64_t n = subject.layout->size;
   if (subject.prox)
     olb_error(L, "covariance is for fits without a set, and this problem has one");
+  if (!given.likelihood && !subject.problem->residual_count)
+    olb_error(L, "covariance needs a problem from ol.least_squares, or a negative log-likelihood "
+                 "and the option likelihood = true");
   ol_pool *pool = olb_push_pool(L);
   ol_covariance fit;
   ol_error err;
-  olb_check(L, ol_compute_covariance(subject.problem, subject.x, pool, &fit, &err), &err);
+  ol_status status = given.likelihood
+                         ? ol_likelihood_covariance(subject.problem, subject.x, pool, &fit, &err)
+                         : ol_compute_covariance(subject.problem, subject.x, pool, &fit, &err);
+  olb_check(L, status, &err);
   lua_createtable(L, 0, 5);
   olb_push_doubles(L, OL_MATRIX_SHAPE(n, n), fit.matrix);
   lua_setfield(L, -2, "covariance");
@@ -22,10 +34,14 @@ static int l_covariance(lua_State *L) {
   olb_report_count(L, "dof", fit.dof);
   olb_report_count(L, "rank", fit.rank);
   olb_report_number(L, "residual_std", fit.residual_deviation);
-  olb_report_summary(L,
-                     "covariance of %" PRId64 " parameters: rank %" PRId64 ", %" PRId64
-                     " degrees of freedom, residual standard deviation %.6g",
-                     n, fit.rank, fit.dof, fit.residual_deviation);
+  if (given.likelihood)
+    olb_report_summary(L, "covariance of %" PRId64 " parameters from a likelihood: rank %" PRId64,
+                       n, fit.rank);
+  else
+    olb_report_summary(L,
+                       "covariance of %" PRId64 " parameters: rank %" PRId64 ", %" PRId64
+                       " degrees of freedom, residual standard deviation %.6g",
+                       n, fit.rank, fit.dof, fit.residual_deviation);
   ol_pool_free(pool);
   return 1;
 }
