@@ -122,7 +122,9 @@ def main():
     parser.add_argument("names", nargs="*", help="regular expressions; default: every operation")
     parser.add_argument("--sizes", default=",".join(SIZES), help="default: %(default)s")
     parser.add_argument("--times", action="store_true", help="print the times too")
+    parser.add_argument("--columns", type=int, default=1000, help="of the largest operands")
     options = parser.parse_intermixed_args()
+    SIZES["1e6"] = 10**6 // options.columns, options.columns
     sides = [
         Side(options.optlua, HERE / "operations.lua"),
         Side(sys.executable, HERE / "operations_numpy.py"),

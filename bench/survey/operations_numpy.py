@@ -51,7 +51,7 @@ def loop_of(code, make):
     """A function that runs `code` once for each item that it is given."""
     scope = {name: make[name]() for name in set(re.findall(r"\w+", code)) & make.keys()}
     arguments = "".join(f", {name}={name}" for name in scope)
-    exec(f"def loop(items{arguments}):\n for _ in items: {code}", scope)
+    exec(f"def loop(items{arguments}):\n for _ in items: {code}", scope)  # noqa: S102
     return scope["loop"]
 
 

@@ -178,7 +178,7 @@ typedef struct {
   char *to;
   const char *from;
   int rank;
-  axis axes[OL_MAX_RANK + 1];
+  axis axes[OL_MAX_RANK];
   int64_t tile[2]; /* the most that one call of `move` takes along the first two axes */
   _Atomic(const char *) unfit;
 } job;
@@ -218,24 +218,33 @@ static void swap_axes(job *work, int a, int b) {
   work->axes[b] = first;
 }
 
-/* A transposition goes in tiles that use each cache line on both sides while it is there. So does a
- * copy of many short rows, which runs down the columns. */
-static void choose_tiles(job *work) {
-  enum { STREAMS = 16, STREAM_LENGTH = 512, RUN = STREAMS * STREAM_LENGTH };
-  axis *axes = work->axes;
+/* The second axis is the one along which `from` has its shortest steps, unless that would leave
+ * too little for one call. */
+static void choose_second_axis(job *work) {
+  enum { TOO_LITTLE = 64 };
+  const axis *axes = work->axes;
   for (int i = 2; i < work->rank; i++)
     if (axes[i].from &&
         magnitude(axes[i].from) < ol_min(magnitude(axes[0].from), magnitude(axes[1].from)))
       swap_axes(work, 1, i);
+  for (int i = 2; i < work->rank; i++)
+    if (axes[0].length * axes[1].length < TOO_LITTLE && axes[i].length > axes[1].length)
+      swap_axes(work, 1, i);
+}
+
+/* A transposition reads a few streams at a time, so that it uses each cache line on both sides
+ * while that is there. Many short rows are taken down their columns, in the same way. */
+static void choose_tiles(job *work) {
+  enum { STREAMS = 16, STREAM_LENGTH = 512, TILE = STREAMS * STREAM_LENGTH };
+  const axis *axes = work->axes;
   bool turns = axes[1].from && magnitude(axes[1].from) < magnitude(axes[0].from);
-  bool narrow = axes[0].length < NARROW && axes[1].length > axes[0].length;
-  if (narrow)
+  int64_t length = !turns ? TILE : axes[1].length > STREAMS ? STREAMS : STREAM_LENGTH;
+  if (axes[0].length < ol_min(axes[1].length, NARROW)) {
     swap_axes(work, 0, 1);
-  bool far_apart = turns && !narrow && axes[1].length > STREAMS;
-  work->tile[0] = ol_min(axes[0].length, far_apart         ? STREAMS
-                                         : narrow || turns ? STREAM_LENGTH
-                                                           : RUN);
-  work->tile[1] = RUN / work->tile[0];
+    length = STREAM_LENGTH;
+  }
+  work->tile[0] = ol_min(axes[0].length, length);
+  work->tile[1] = TILE / work->tile[0];
 }
 
 /* Tiles are numbered as the elements are, the first axis fastest. */
@@ -290,6 +299,7 @@ ol_status ol_copy_elements(const ol_elements *to, const ol_elements *from, ol_er
     bool down = axes[0].length < ol_min(axes[1].length, NARROW);
     return report(work.move(&axes[!down], &axes[down], work.to, work.from), from->dtype, err);
   }
+  choose_second_axis(&work);
   choose_tiles(&work);
   for (int i = 0; i < work.rank; i++)
     tiles *= ol_ceil_div(work.axes[i].length, i < 2 ? work.tile[i] : 1);

@@ -63,15 +63,11 @@ static __attribute__((noinline)) void share(ol_fold which, ol_dtype dtype, const
                                             const void *in, void *out, int workers) {
   enum { COLUMNS_PER_WORKER = 64 };
   ol_along_kernel *const *kernels = ol_reduce_kernels(dtype)->along;
-  bool locates = which == OL_FOLD_ARGMAX || which == OL_FOLD_ARGMIN;
+  bool locates = ol_gives_positions(which);
   int64_t size = (int64_t)ol_dtype_size(dtype);
-  job work = {kernels[which],
-              *lines,
-              in,
-              out,
-              size,
-              locates ? (int64_t)sizeof(int64_t) : size,
-              which == OL_FOLD_CUMSUM ? lines->length : 1};
+  job work = {kernels[which], *lines, in, out, .in_size = size};
+  work.out_size = locates ? (int64_t)sizeof(int64_t) : size;
+  work.out_rows = which == OL_FOLD_CUMSUM ? lines->length : 1;
   int64_t by_outer = ol_min(workers, lines->outer);
   int64_t by_inner = ol_min(workers, lines->inner / COLUMNS_PER_WORKER);
   if (lines->outer * lines->inner == 1 &&
@@ -85,19 +81,24 @@ static __attribute__((noinline)) void share(ol_fold which, ol_dtype dtype, const
   }
 }
 
-/* Whether it is a matrix whose neighbours in memory are not those that the kernels take together.
- */
-static bool is_transposed(const ol_lines *lines) {
+/* Whether it is a matrix that is better taken with its outer and inner dimensions swapped: a
+ * transposed one, or one too narrow to search a row at a time. */
+static bool is_better_turned(ol_fold which, const ol_lines *lines) {
+  enum { NARROW = 8 };
+  if (which == OL_FOLD_CUMSUM)
+    return false;
   if (lines->inner == 1)
-    return lines->outer > 1 && lines->outer_step > 0 && lines->outer_step < lines->step;
-  return lines->outer == 1 && lines->step > 0 && lines->step < lines->inner_step;
+    return lines->outer >= (ol_gives_positions(which) ? NARROW : 2) && lines->outer_step > 0 &&
+           lines->outer_step < lines->step;
+  return lines->outer == 1 && ((lines->step > 0 && lines->step < lines->inner_step) ||
+                               (ol_gives_positions(which) && lines->inner < NARROW));
 }
 
 void ol_fold_lines(ol_fold which, ol_dtype dtype, const ol_lines *lines, const void *in,
                    void *out) {
   enum { ELEMENTS_PER_WORKER = 1 << 15 };
   ol_lines turned;
-  if (which != OL_FOLD_CUMSUM && is_transposed(lines)) {
+  if (is_better_turned(which, lines)) {
     turned = (ol_lines){lines->inner, lines->length,     lines->outer, lines->inner_step,
                         lines->step,  lines->outer_step, lines->outer};
     lines = &turned;

@@ -1,5 +1,5 @@
-/* Reductions and running sums along the middle dimension of an [outer, length, inner] array. Their
- * bits do not depend on the threads. */
+/* Reductions and running sums along the middle dimension of an [outer, length, inner] array. The
+ * threads change no result. */
 #pragma once
 
 #include "kernels/dispatch.h"
@@ -15,6 +15,10 @@ typedef enum {
   OL_FOLD_CUMSUM,
   OL_FOLD_COUNT
 } ol_fold;
+
+static inline bool ol_gives_positions(ol_fold which) {
+  return which == OL_FOLD_ARGMAX || which == OL_FOLD_ARGMIN;
+}
 
 /* The output is dense. Large arrays are split over the threads. */
 void ol_fold_lines(ol_fold which, ol_dtype dtype, const ol_lines *lines, const void *in, void *out);

@@ -34,17 +34,14 @@ typedef void row_move(const ol_indexed *array, char *indexed, char *row, int64_t
 
 /* Inlined with constant arguments, so that a row of one element takes one instruction. */
 INLINE void each_row(const job *work, row_move *move, int64_t bytes, int64_t first, int64_t last) {
-  const ol_indexed *array = work->array;
+  const ol_indexed own = *work->array, *array = &own; /* which no store can change */
   int64_t item_size = (int64_t)ol_dtype_size(array->dtype), step = array->lines.step * item_size;
   char *row = work->rows + first * bytes;
   for (int64_t o = first / array->count, k = first % array->count; first < last; o++, k = 0) {
     char *indexed = (char *)array->data + o * array->lines.outer_step * item_size;
-    const int64_t *index = array->indices + k,
-                  *end = index + ol_min(array->count - k, last - first);
-    first += end - index;
-#pragma GCC unroll 4
-    for (; index < end; index++, row += bytes)
-      move(array, indexed + (*index - 1) * step, row, bytes);
+    int64_t end = ol_min(array->count, k + last - first);
+    for (first += end - k; k < end; k++, row += bytes)
+      move(array, indexed + (array->indices[k] - 1) * step, row, bytes);
   }
 }
 

@@ -9,8 +9,8 @@ typedef element combiner(element a, element b);
 
 static inline element add(element a, element b) { return a + b; }
 static inline element multiply(element a, element b) { return a * b; }
-static inline element larger(element a, element b) { return (a > b) | IS_NAN(a) ? a : b; }
-static inline element smaller(element a, element b) { return (a < b) | IS_NAN(a) ? a : b; }
+static inline element larger(element a, element b) { return ((a > b) | IS_NAN(a)) ? a : b; }
+static inline element smaller(element a, element b) { return ((a < b) | IS_NAN(a)) ? a : b; }
 
 INLINE bool beats(combiner *f, element a, element b) { return f == larger ? a > b : a < b; }
 
@@ -243,8 +243,6 @@ INLINE combiner *combiner_of(ol_fold which) {
                                                          : smaller;
 }
 
-INLINE bool locates(ol_fold which) { return which == OL_FOLD_ARGMAX || which == OL_FOLD_ARGMIN; }
-
 INLINE void take_lines(ol_fold which, ol_lines lines, int64_t step, const element *in, void *out) {
   element *values = out;
   for (int64_t o = 0; o < lines.outer; o++, in += lines.outer_step) {
@@ -252,7 +250,7 @@ INLINE void take_lines(ol_fold which, ol_lines lines, int64_t step, const elemen
     if (which == OL_FOLD_CUMSUM)
       for (int64_t k = 0; k < lines.length; k++)
         *values++ = (element)(total += in[k * step]);
-    else if (locates(which))
+    else if (ol_gives_positions(which))
       ((int64_t *)out)[o] = locate_in_line(combiner_of(which), lines.length, in, step);
     else
       values[o] = which == OL_FOLD_SUM ? sum_line(lines.length, in, step)
@@ -271,7 +269,7 @@ INLINE void take_rows(ol_fold which, ol_lines lines, int64_t across, const eleme
       int64_t at = o * slab + first;
       if (which == OL_FOLD_CUMSUM)
         run_down_rows(b, (element *)out + at, lines.width);
-      else if (locates(which))
+      else if (ol_gives_positions(which))
         locate_in_rows(combiner_of(which), b, (int64_t *)out + at);
       else if (which == OL_FOLD_SUM)
         sum_rows(b, (element *)out + at);
