@@ -1,6 +1,10 @@
 -- Products of small integers are exact in any order, and int64 takes a plain loop.
 local ol = require "optlua"
 
+local function both_orders(matrix, dtype)
+  return { matrix:astype(dtype), matrix:transpose():astype(dtype):copy():transpose() }
+end
+
 describe("a matrix product", function()
   for _, dtype in ipairs { "float64", "float32" } do
     it("is exact at the edges of its blocks and panels in " .. dtype, function()
@@ -8,14 +12,19 @@ describe("a matrix product", function()
       local function whole_numbers(shape)
         return (4 * rng:normal(shape)):floor():astype "int64"
       end
-      for _, n in ipairs { 31, 32, 33, 47, 56, 64, 65, 90, 113, 128, 600 } do
-        for _, sizes in ipairs { { 2, 3 }, { 8, 257 }, { 13, 128 }, { 70, 530 } } do
+      for _, n in ipairs { 3, 9, 17, 31, 32, 33, 47, 56, 64, 65, 90, 113, 128, 600 } do
+        for _, sizes in ipairs { { 2, 3 }, { 8, 257 }, { 13, 128 }, { 70, 530 }, { 45, 7 } } do
           local m, k = table.unpack(sizes)
           local a, b = whole_numbers { m, k }, whole_numbers { k, n }
-          local expected, right = a:dot(b):astype(dtype), b:astype(dtype)
-          local by_columns = a:transpose():copy():astype(dtype):transpose()
-          for _, left in ipairs { a:astype(dtype), by_columns } do
-            assert.equal(0, (left:dot(right) - expected):abs():max(), ("%d %d %d"):format(m, n, k))
+          local expected = a:dot(b):astype(dtype)
+          for _, left in ipairs(both_orders(a, dtype)) do
+            for _, right in ipairs(both_orders(b, dtype)) do
+              assert.equal(
+                0,
+                (left:dot(right) - expected):abs():max(),
+                ("%d %d %d"):format(m, n, k)
+              )
+            end
           end
         end
       end

@@ -22,7 +22,7 @@ typedef struct {
 } ol_panel_product;
 
 typedef struct {
-  int64_t width; /* the least n that keeps it busy; 0 where the build is no match for BLAS */
+  int64_t lanes; /* elements in a vector; 0 where the build is no match for BLAS */
   void (*multiply)(const ol_panel_product *p);
 } ol_panel_table;
 

@@ -1,5 +1,6 @@
 #include "linalg/product.h"
 
+#include "core/copy.h"
 #include "core/memory.h"
 #include "core/threads.h"
 #include "kernels/panel_product.h"
@@ -10,6 +11,7 @@
 
 /* Multiplications that repay waking a thread, and the rows or columns that stay together. */
 enum { MATRIX_GRAIN = 200000, VECTOR_GRAIN = 40000, STRIP = 16 };
+enum { PANEL_BYTES = 1 << 19, SHORT_PANEL = 128, LONG_PANEL = 256, TURNED_BYTES = 1 << 16 };
 
 /* Element (i, j) lies i * down + j * across elements from `data`. */
 typedef struct {
@@ -75,27 +77,49 @@ static void add_matrix_vector(const product *p, operand matrix, int64_t count, c
                 (const double *)x, (int)x_step, 1, (double *)p->c, (int)c_step);
 }
 
-/* A panel is so many rows of B. Both it and the part of A that it meets stay in the cache. */
-static bool multiply_by_panels(const product *p) {
-  enum { PANEL_BYTES = 1 << 19, FEWEST_ROWS = 128, MOST_ROWS = 256 };
-  const ol_panel_table *kernels = ol_panel_kernels(p->single ? OL_FLOAT32 : OL_FLOAT64);
-  int64_t row_bytes = p->b.down * p->item;
-  if (!kernels->width || p->n < kernels->width || p->b.transposed ||
-      ol_min(p->k, FEWEST_ROWS) * row_bytes > PANEL_BYTES)
+static const ol_panel_table *panel_kernels(const product *p) {
+  return ol_panel_kernels(p->single ? OL_FLOAT32 : OL_FLOAT64);
+}
+
+static bool suits_panels(const product *p) {
+  enum { FEWEST_ROWS_FOR_TURNING = 32, SMALL_FOR_BLAS = 1000000 };
+  int64_t lanes = panel_kernels(p)->lanes;
+  /* One vector of columns leaves the kernel waiting, and BLAS copies nothing in a small product. */
+  if (!lanes || (p->n <= lanes && p->m * p->k <= SMALL_FOR_BLAS / p->n))
     return false;
-  int64_t panels = ol_ceil_div(p->k, MOST_ROWS * row_bytes < PANEL_BYTES ? MOST_ROWS : FEWEST_ROWS);
+  if (p->b.transposed)
+    return p->m >= FEWEST_ROWS_FOR_TURNING && p->k * p->n <= TURNED_BYTES / p->item;
+  return ol_min(p->k, SHORT_PANEL) * p->b.down * p->item <= PANEL_BYTES;
+}
+
+/* A panel is some rows of B. Both it and the part of A that it meets stay in the cache. */
+static void multiply_by_panels(const product *p) {
+  int64_t row_bytes = p->b.down * p->item;
+  int64_t panels =
+      ol_ceil_div(p->k, LONG_PANEL * row_bytes < PANEL_BYTES ? LONG_PANEL : SHORT_PANEL);
   for (int64_t i = 0; i < panels; i++) {
     int64_t first = p->k * i / panels, rows = p->k * (i + 1) / panels - first;
-    kernels->multiply(&(ol_panel_product){
+    panel_kernels(p)->multiply(&(ol_panel_product){
         p->m, p->n, rows, p->a.data + first * p->a.across * p->item, p->a.down, p->a.across,
         p->b.data + first * row_bytes, p->b.down, p->c, p->ldc, p->accumulate || i > 0});
   }
-  return true;
+}
+
+/* The same for a small B that is stored by columns. */
+static void turn_and_multiply(const product *p) {
+  _Alignas(OL_ALIGNMENT) char room[TURNED_BYTES];
+  ol_window b = {.shape = *OL_MATRIX_SHAPE(p->k, p->n), .stride = {p->b.down, p->b.across}};
+  ol_window_read(&b, (size_t)p->item, p->b.data, 0, p->k * p->n, room);
+  product turned = *p;
+  turned.b = operand_of(room, p->n, false);
+  multiply_by_panels(&turned);
 }
 
 static void multiply_matrices(const product *p) {
-  if (multiply_by_panels(p))
+  if (suits_panels(p)) {
+    (p->b.transposed ? turn_and_multiply : multiply_by_panels)(p);
     return;
+  }
   int m = (int)p->m, n = (int)p->n, k = (int)p->k, ldc = (int)p->ldc;
   int lda = leading(&p->a, m, k), ldb = leading(&p->b, k, n);
   if (p->single)

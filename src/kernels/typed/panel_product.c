@@ -56,7 +56,7 @@ static void multiply(const ol_panel_product *p) {
     multiply_rows(p, row, 1);
 }
 
-const ol_panel_table OL_VARIANT(ol_panel_kernels) = {WIDTH, multiply};
+const ol_panel_table OL_VARIANT(ol_panel_kernels) = {LANES, multiply};
 #else
 const ol_panel_table OL_VARIANT(ol_panel_kernels) = {0};
 #endif
