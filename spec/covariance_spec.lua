@@ -76,6 +76,7 @@ describe("covariance of a likelihood", function()
   it("gives a Gaussian's textbook errors, for each kind of problem", function()
     local expected = { mean = (2.8 / 5) ^ 0.5, sd = (2.8 / 10) ^ 0.5 }
     assert.all_near(expected, of(total, best).stderr, 1e-14)
+    assert.matches("\n  stderr  {mean = 0%.7483%d+, sd = 0%.5291%d+}$", tostring(of(total, best)))
     assert.all_near(
       expected,
       of(ol.finite_sum { data = { y }, loss = gaussian }, best).stderr,

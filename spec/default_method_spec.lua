@@ -246,6 +246,7 @@ describe("the default method", function()
     end, { 0.3, 0.2 })
     assert.all_near({ 0, 0 }, r.x, 1e-12)
     assert.equal("kink", r.reason)
+    assert.matches("^converged to a kink: ", tostring(r))
     assert.equal("degenerate", r.point.kind)
   end)
 

@@ -28,6 +28,17 @@ describe("ol.minimize", function()
     assert.matches("c = %-1", tostring(r))
   end)
 
+  it("prints ten entries whole, and named fields beside a list", function()
+    local function printed(start)
+      return tostring(ol.minimize(function()
+        return 0
+      end, start, { method = "gd" })):match "\n  x +(.-)\n"
+    end
+    assert.equal("{1, 2, 3, 4, 5, 6, 7, 8, 9, 10}", printed(ol.range(1, 10)))
+    assert.equal("{1, 2, 3, 4, 5, 6, ... 11 in all}", printed(ol.range(1, 11)))
+    assert.equal("{1, 2, rate = 3}", printed { 1, 2, rate = 3 })
+  end)
+
   it("refuses misuse with its cause", function()
     for pattern, arguments in pairs {
       ["did you mean 'lbfgs'"] = { square, 1, { method = "lbgfs" } },

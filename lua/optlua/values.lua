@@ -92,4 +92,31 @@ function M.printable(label)
   return (text:gsub("[\0-\31\127]", " "):gsub("\xC2[\x80-\x9F]", " "))
 end
 
+local ENTRIES_SHOWN_WHOLE, ENTRIES_SHOWN_OF_MORE = 10, 6
+
+---One line for a point, with long vectors cut short.
+---@param x any
+---@return string
+function M.spell_point(x)
+  if type(x) == "number" then
+    return ("%.8g"):format(x)
+  elseif type(x) ~= "table" and #x:shape() ~= 1 then
+    return ("tensor of shape {%s}"):format(table.concat(x:shape(), ", "))
+  end
+  local parts, named = {}, {}
+  for i = 1, #x <= ENTRIES_SHOWN_WHOLE and #x or ENTRIES_SHOWN_OF_MORE do
+    parts[i] = M.spell_point(x[i])
+  end
+  if #parts < #x then
+    parts[#parts + 1] = ("... %d in all"):format(#x)
+  end
+  for key, value in pairs(type(x) == "table" and x or {}) do
+    if type(key) ~= "number" or key < 1 or key > #x then
+      named[#named + 1] = ("%s = %s"):format(key, M.spell_point(value))
+    end
+  end
+  table.sort(named)
+  return "{" .. table.concat(table.move(named, 1, #named, #parts + 1, parts), ", ") .. "}"
+end
+
 return M

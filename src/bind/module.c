@@ -38,6 +38,19 @@ void olb_add_functions(lua_State *L, const char *section, const luaL_Reg *functi
     olb_mark_all_pure(L, functions);
 }
 
+void olb_push_library(lua_State *L, const char *module, const char *member) {
+  luaL_getsubtable(L, LUA_REGISTRYINDEX, LUA_LOADED_TABLE);
+  if (lua_getfield(L, -1, module) != LUA_TTABLE) {
+    lua_pop(L, 1);
+    lua_getglobal(L, "require");
+    lua_pushstring(L, module);
+    lua_call(L, 1, 1);
+  }
+  lua_getfield(L, -1, member);
+  lua_replace(L, -3);
+  lua_pop(L, 1);
+}
+
 int luaopen_optlua_core(lua_State *L) {
   luaL_checkversion(L);
   openblas_set_num_threads(1); /* see core/threads.h */

@@ -12,6 +12,9 @@ typedef enum { OLB_HAS_EFFECTS, OLB_PURE } olb_purity;
 void olb_add_functions(lua_State *L, const char *section, const luaL_Reg *functions,
                        olb_purity purity);
 
+/* Pushes a member of a module of optlua's own Lua. */
+void olb_push_library(lua_State *L, const char *module, const char *member);
+
 void olb_mark_pure(lua_State *L, lua_CFunction function);
 void olb_mark_all_pure(lua_State *L, const luaL_Reg *functions);
 bool olb_is_pure(lua_State *L, lua_CFunction function);

@@ -1,7 +1,7 @@
 -- How a run's result prints, and its methods.
-local M = {}
+local spell_point = require("optlua.values").spell_point
 
-local ENTRIES_SHOWN = 6
+local M = {}
 
 local headlines = {
   budget = "out of budget",
@@ -26,30 +26,6 @@ local destinations = {
 ---@return string
 local function counted(count, noun)
   return ("%d %s%s"):format(count, noun, count == 1 and "" or "s")
-end
-
----One line for a point, with long vectors cut short.
----@param x any
----@return string
-local function spell_point(x)
-  if type(x) == "number" then
-    return ("%.8g"):format(x)
-  elseif type(x) ~= "table" and #x:shape() ~= 1 then
-    return ("tensor of shape {%s}"):format(table.concat(x:shape(), ", "))
-  end
-  local parts = {}
-  for i = 1, math.min(#x, ENTRIES_SHOWN) do
-    parts[i] = spell_point(x[i])
-  end
-  if #x == 0 and type(x) == "table" then
-    for key, value in pairs(x) do
-      parts[#parts + 1] = ("%s = %s"):format(key, spell_point(value))
-    end
-    table.sort(parts)
-  elseif #x > ENTRIES_SHOWN then
-    parts[#parts + 1] = ("... %d in all"):format(#x)
-  end
-  return "{" .. table.concat(parts, ", ") .. "}"
 end
 
 ---@param seconds number
@@ -85,6 +61,7 @@ end
 ---@return string
 local function describe(r)
   local headline = r.reason == "diverged" and r.reason
+    or r.reason == "kink" and "converged to a kink"
     or headlines[r.status]
     or r.point and destinations[r.point.kind]
     or r.status

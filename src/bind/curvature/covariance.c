@@ -9,6 +9,27 @@ typedef struct {
   bool likelihood;
 } settings;
 
+/* Its upvalue is the summary's own __tostring. */
+static int l_tostring(lua_State *L) {
+  luaL_checktype(L, 1, LUA_TTABLE);
+  lua_pushvalue(L, lua_upvalueindex(1));
+  lua_call(L, 0, 1);
+  lua_pushliteral(L, "\n  stderr  ");
+  olb_push_library(L, "optlua.values", "spell_point");
+  lua_getfield(L, 1, "stderr");
+  lua_call(L, 1, 1);
+  lua_concat(L, 3);
+  return 1;
+}
+
+static void add_errors_to_summary(lua_State *L) {
+  lua_getmetatable(L, -1);
+  lua_getfield(L, -1, "__tostring");
+  lua_pushcclosure(L, l_tostring, 1);
+  lua_setfield(L, -2, "__tostring");
+  lua_pop(L, 1);
+}
+
 static int l_covariance(lua_State *L) {
   static const ol_option options[] = {OL_BOOLEAN(settings, likelihood, false), {0}};
   settings given;
@@ -42,6 +63,7 @@ static int l_covariance(lua_State *L) {
                        "covariance of %" PRId64 " parameters: rank %" PRId64 ", %" PRId64
                        " degrees of freedom, residual standard deviation %.6g",
                        n, fit.rank, fit.dof, fit.residual_deviation);
+  add_errors_to_summary(L);
   ol_pool_free(pool);
   return 1;
 }

@@ -1,5 +1,6 @@
 /* Games on the driver. optlua.games.plan turns a game and its options into a plan, whose `payoff`
  * is a problem in the one point {x = , y = }. */
+#include "bind/module.h"
 #include "bind/problems/prox.h"
 #include "bind/solve/schedule.h"
 #include "bind/solve/solver.h"

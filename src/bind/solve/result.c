@@ -2,22 +2,10 @@
 #include "bind/curvature/classification.h"
 #include "bind/fields.h"
 #include "bind/interrupt.h"
+#include "bind/module.h"
 #include "bind/problem.h"
 #include "bind/solve/solver.h"
 #include "bind/sums/stream.h"
-
-void olb_push_library(lua_State *L, const char *module, const char *member) {
-  luaL_getsubtable(L, LUA_REGISTRYINDEX, LUA_LOADED_TABLE);
-  if (lua_getfield(L, -1, module) != LUA_TTABLE) {
-    lua_pop(L, 1);
-    lua_getglobal(L, "require");
-    lua_pushstring(L, module);
-    lua_call(L, 1, 1);
-  }
-  lua_getfield(L, -1, member);
-  lua_replace(L, -3);
-  lua_pop(L, 1);
-}
 
 static void push_evals(lua_State *L, const ol_evals *evals) {
   lua_createtable(L, 0, 5);

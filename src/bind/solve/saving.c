@@ -1,5 +1,6 @@
 /* A solver's checkpoints, with the parts of it that live in Lua. */
 #include "bind/data/path.h"
+#include "bind/module.h"
 #include "bind/solve/solver.h"
 
 #include <string.h>

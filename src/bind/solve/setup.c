@@ -1,5 +1,6 @@
 /* From a problem, a start and a table of options to a solver. */
 #include "bind/data/path.h"
+#include "bind/module.h"
 #include "bind/options.h"
 #include "bind/problem.h"
 #include "bind/problems/prox.h"

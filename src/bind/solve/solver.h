@@ -78,9 +78,6 @@ void olb_finish_game_result(lua_State *L, const olb_solver *solver);
 const ol_method *olb_check_optimizer(lua_State *L, int index, ol_updater *options,
                                      const ol_schedule **lr);
 
-/* Pushes a member of a module of optlua's own Lua. */
-void olb_push_library(lua_State *L, const char *module, const char *member);
-
 /* Raises as a solver would on these options, but evaluates nothing. On top of what it pushes is the
  * method's userdata, if the method is a user's. */
 const ol_method *olb_push_checked_method(lua_State *L, int problem, int x0, int options);
