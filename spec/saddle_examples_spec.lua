@@ -19,6 +19,20 @@ describe("the example", function()
     end
   end)
 
+  it("epidemic recovers its own parameters, and fits a file as SciPy and JAX do", function()
+    local made_up = output_of "epidemic"
+    for name, truth in pairs { contact = 0.4, recovery = 0.1, first = 2 } do
+      local value, stderr = made_up:match("\n" .. name .. " += (%S+) %+%- (%S+)")
+      assert.near(truth, tonumber(value), 3 * tonumber(stderr))
+    end
+    local counts = ("Infected 2 7 20 55 110 150 140 105 70 50 30 20 10 8"):gsub(" ", "\n")
+    local picture = support.temp_path ".svg"
+    local text = output_of("epidemic", support.temp_file(counts, ".csv"), "500", picture)
+    assert.matches("contact  = 1.784414 +- 0.061552", text, 1, true)
+    assert.matches("recovery = 0.595823 +- 0.018287", text, 1, true)
+    assert.matches("</svg>", support.read(picture))
+  end)
+
   it("curve_fit reaches a NIST file's certified values from both starts", function()
     local text = output_of("curve_fit", support.data "nist/MGH10.dat")
     assert.matches("1[01]%.%d certified digits.*1[01]%.%d certified digits", text)
