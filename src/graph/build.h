@@ -61,7 +61,7 @@ ol_id ol_cast(ol_graph *g, ol_id x, ol_dtype dtype);
 /* As float64 if it is int64. */
 ol_id ol_as_real(ol_graph *g, ol_id x);
 ol_id ol_filled(ol_graph *g, ol_dtype dtype, const ol_shape *shape, double value);
-/* 1, 2, ..., count, as int64. */
+/* 1, 2, ..., count, as float64. */
 ol_id ol_iota(ol_graph *g, int64_t count);
 ol_id ol_mark(ol_graph *g, ol_id x);
 ol_id ol_stop(ol_graph *g, ol_id x);

@@ -108,7 +108,7 @@ static ol_id gaps(ol_graph *g, ol_id line) {
 /* With P the lower triangle of L'C, its diagonal halved: the symmetric part of L'^-1 P L^-1. */
 static ol_id pull_cholesky(ol_graph *g, ol_id id, int i, ol_id cotangent) {
   (void)i;
-  ol_id side = ol_unary(g, OL_SIGN, gaps(g, ol_as_real(g, ol_iota(g, order_of(g, id)))));
+  ol_id side = ol_unary(g, OL_SIGN, gaps(g, ol_iota(g, order_of(g, id))));
   ol_id weights = ol_times(g, ol_literal(g, 0.5), ol_minus(g, ol_literal(g, 1), side));
   ol_id lower = ol_times(g, weights, ol_matmul(g, ol_transposed(g, id), cotangent));
   return symmetrized(g, solve_transposed(g, id, ol_transposed(g, solve_transposed(g, id, lower))));

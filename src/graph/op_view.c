@@ -173,7 +173,7 @@ ol_id ol_filled(ol_graph *g, ol_dtype dtype, const ol_shape *shape, double value
 }
 
 ol_id ol_iota(ol_graph *g, int64_t count) {
-  return ol_add_op(g, OL_IOTA, OL_INT64, OL_VECTOR_SHAPE(count), OL_NONE, OL_NONE, 0);
+  return ol_add_op(g, OL_IOTA, OL_FLOAT64, OL_VECTOR_SHAPE(count), OL_NONE, OL_NONE, 0);
 }
 
 static ol_status run_cast(const ol_op_step *step, ol_frame *frame, ol_error *err) {
@@ -183,9 +183,11 @@ static ol_status run_cast(const ol_op_step *step, ol_frame *frame, ol_error *err
 
 static ol_status run_iota(const ol_op_step *step, ol_frame *frame, ol_error *err) {
   (void)err;
-  int64_t *out = ol_address(frame, step->out.place), count = step->out.pattern.size;
+  double *out = ol_address(frame, step->out.place);
+  int64_t count = step->out.pattern.size;
+#pragma GCC unroll 4
   for (int64_t i = 0; i < count; i++)
-    out[i] = i + 1;
+    out[i] = (double)(i + 1);
   return OL_OK;
 }
 

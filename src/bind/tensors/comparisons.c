@@ -11,8 +11,10 @@ static ol_id negation(ol_graph *g, ol_id mask) {
   return ol_binary(g, OL_EQ, mask, ol_literal(g, 0));
 }
 
+static ol_id none(ol_graph *g, ol_id mask) { return negation(g, ol_total(g, mask)); }
+
 static ol_id all(ol_graph *g, ol_id mask) {
-  return ol_is_scalar(g, mask) ? mask : negation(g, ol_total(g, negation(g, mask)));
+  return ol_is_scalar(g, mask) ? mask : none(g, negation(g, mask));
 }
 
 static int compare(lua_State *L, ol_map_op op) {
@@ -48,13 +50,13 @@ static int l_equal(lua_State *L) {
   ol_shape left = ol_shape_of(e.g, a), right = ol_shape_of(e.g, b);
   if (left.rank && right.rank && !ol_shape_equal(&left, &right))
     return answer(&e, ol_literal(e.g, 0));
-  return answer(&e, all(e.g, ol_binary(e.g, OL_EQ, a, b)));
+  return answer(&e, none(e.g, ol_binary(e.g, OL_NE, a, b)));
 }
 
 static int l_isnan(lua_State *L) {
   olb_expression e = olb_begin(L, 1, 1);
   ol_id a = olb_operand(&e, 1);
-  return answer(&e, negation(e.g, all(e.g, ol_binary(e.g, OL_EQ, a, a))));
+  return answer(&e, negation(e.g, none(e.g, ol_binary(e.g, OL_NE, a, a))));
 }
 
 typedef struct {
