@@ -95,6 +95,7 @@ typedef struct {
 typedef struct {
   ol_place from;
   ol_window source, target;
+  int64_t step; /* if the source is dense and the target has one stride, that; else 0 */
 } strided_part;
 
 typedef struct {
@@ -120,16 +121,18 @@ static const ol_window *unless_dense(const ol_pattern *pattern, ol_pool *pool) {
 }
 
 static void list_few_runs(layout *all, ol_dtype dtype, ol_place out) {
-  if (all->run_count > OL_MOST_SHIFTED)
+  ol_shifted_run *next = all->few.runs;
+  if (!all->run_count || all->strided_count || all->run_count + all->scalar_count > OL_MOST_SHIFTED)
     return;
-  for (int i = 0; i < all->run_count; i++) {
-    const run_part *p = &all->runs[i];
+  for (const run_part *p = all->runs; p < all->runs + all->run_count; p++) {
     if (p->source)
       return;
-    all->few.runs[i] = (ol_shifted_run){p->from, (int32_t)p->offset, (int32_t)p->size};
+    *next++ = (ol_shifted_run){p->from, (int32_t)p->offset, (int32_t)p->size};
   }
+  for (const struct lone *p = all->scalars; p < all->scalars + all->scalar_count; p++)
+    *next++ = (ol_shifted_run){p->from, (int32_t)p->offset, 1};
   all->few.out = out;
-  all->add_few = ol_shifted_sum_kernels(dtype)->add[all->run_count];
+  all->add_few = ol_shifted_sum_kernels(dtype)->add[next - all->few.runs];
 }
 
 static const void *prepare(ol_locator *locator, ol_id id, ol_pool *pool) {
@@ -164,12 +167,14 @@ static const void *prepare(ol_locator *locator, ol_id id, ol_pool *pool) {
           (run_part){from, piece->offset, target->size, unless_dense(source, pool)};
     } else {
       strided_part *own = &all->strided[all->strided_count++];
-      *own = (strided_part){from, source->window, target->window};
+      *own = (strided_part){
+          from, source->window, target->window,
+          source->dense && target->window.shape.rank == 1 ? target->window.stride[0] : 0};
       own->target.offset = piece->offset;
     }
   }
   all->needs_zeros = !ol_is_tiling(g, id);
-  if (!node->attribute && all->run_count == node->arity && ol_size_of(g, id) <= OL_TILE)
+  if (!node->attribute && ol_size_of(g, id) <= OL_TILE)
     list_few_runs(all, node->dtype, out);
   return all;
 }
@@ -242,6 +247,11 @@ static void place_strided(const job *work, ol_dtype dtype, const strided_part *p
     ol_error never;
     ol_copy_elements(&(ol_elements){dtype, work->out, &p->target},
                      &(ol_elements){dtype, from, &p->source}, &never);
+    return;
+  }
+  if (p->step) {
+    ol_shifted_sum_kernels(dtype)->add_strided(
+        p->target.shape.dim[0], from, work->out + p->target.offset * work->item_size, p->step);
     return;
   }
   _Alignas(OL_ALIGNMENT) char term[OL_TILE * 8], sum[OL_TILE * 8];

@@ -26,8 +26,16 @@ static void run_map(const void *code, const uintptr_t *base, int64_t count) {
 
 static void run_load(const void *code, const uintptr_t *base, int64_t count) {
   const ol_instruction *self = code;
-  ol_window_read(self->window, ol_dtype_size(self->dtype), ol_resolve(base, self->operands.in[0]),
-                 self->start, count, ol_resolve(base, self->operands.out));
+  const ol_window *window = self->window;
+  const char *from = ol_resolve(base, self->operands.in[0]);
+  void *to = ol_resolve(base, self->operands.out);
+  size_t item_size = ol_dtype_size(self->dtype);
+  if (window->shape.rank == 1)
+    ol_read_line(count, window->stride[0], item_size,
+                 from + (window->offset + self->start * window->stride[0]) * (int64_t)item_size,
+                 to);
+  else
+    ol_window_read(window, item_size, from, self->start, count, to);
 }
 
 static void run_sum(const void *code, const uintptr_t *base, int64_t count) {

@@ -4,7 +4,7 @@
 
 #include "kernels/dispatch.h"
 
-enum { OL_FEWEST_SWEPT_COLUMNS = 64 };
+enum { OL_FEWEST_SWEPT_COLUMNS = 16 };
 
 /* The matrix is row-major, with `ld` between rows. Either of `right` and `left` may be NULL. */
 typedef struct {

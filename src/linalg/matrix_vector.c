@@ -7,7 +7,7 @@
 #include <string.h>
 
 /* The workers' partial sums are on the stack. */
-enum { FEWEST_ROWS = 64, MOST_COLUMNS = 8192, ROOM = 16 * MOST_COLUMNS, GRAIN = 40000 };
+enum { FEWEST_ROWS = 32, MOST_COLUMNS = 8192, ROOM = 16 * MOST_COLUMNS, GRAIN = 40000 };
 
 typedef struct {
   const ol_matrix_vector *job;

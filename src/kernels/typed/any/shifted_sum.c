@@ -10,7 +10,7 @@ typedef struct {
 
 INLINE lanes next_sum(cursor *runs, int count, int64_t at) {
   lanes sum = -(lanes){0};
-#pragma GCC unroll 4
+#pragma GCC unroll 6
   for (int k = 0; k < count; k++) {
     sum += load_part(runs[k].from + at, part_within(runs[k].positions, runs[k].bytes));
     runs[k].positions += VECTOR_BYTES;
@@ -23,7 +23,7 @@ INLINE void add_some(const ol_shifted_runs *code, int count, const uintptr_t *ba
   void *out = ol_resolve(base, code->out);
   KEEP_AS_IS(out);
   cursor runs[OL_MOST_SHIFTED];
-#pragma GCC unroll 4
+#pragma GCC unroll 6
   for (int k = 0; k < count; k++) {
     int64_t shift = code->runs[k].offset * item;
     runs[k] = (cursor){(const char *)ol_resolve(base, code->runs[k].from) - shift,
@@ -47,5 +47,16 @@ KERNEL(1)
 KERNEL(2)
 KERNEL(3)
 KERNEL(4)
+KERNEL(5)
+KERNEL(6)
 
-const ol_shifted_sum_table OL_VARIANT(ol_shifted_sum_kernels) = {{0, add_1, add_2, add_3, add_4}};
+static void add_strided(int64_t count, const void *from, void *to, int64_t step) {
+  const element *term = from;
+  element *sum = to;
+#pragma GCC unroll 4
+  for (int64_t i = 0; i < count; i++)
+    sum[i * step] += term[i];
+}
+
+const ol_shifted_sum_table OL_VARIANT(ol_shifted_sum_kernels) = {
+    {0, add_1, add_2, add_3, add_4, add_5, add_6}, add_strided};
