@@ -51,6 +51,31 @@ describe("a run with tol = 0", function()
     assert.same({ "nonfinite", 300 }, { r.status, r.iterations })
   end)
 
+  for name, gap in pairs {
+    ["a root"] = function(x)
+      return ((x - 300) ^ 2 - 0.25):sqrt()
+    end,
+    ["a root without a derivative"] = function(x)
+      return ol.stop_gradient(((x - 300) ^ 2 - 0.25):sqrt())
+    end,
+    ["the logarithm of a square"] = function(x)
+      return -((x - 300) ^ 2):log()
+    end,
+    ["the logarithm of a square plus a negative number"] = function(x)
+      return ((x - 300) ^ 2 + -0.25):log()
+    end,
+    ["a quotient"] = function(x)
+      return 1 / (x - 300)
+    end,
+  } do
+    it("stops in the gap of " .. name, function()
+      local r = run_both_ways(function(x)
+        return (1e-30 * gap(x) - x):sum()
+      end, ol.tensor { 0 }, { method = "gd", lr = 1, max_iter = 1000 })
+      assert.same({ "nonfinite", 300 }, { r.status, r.iterations })
+    end)
+  end
+
   it("takes each branch as it comes", function()
     local r = run_both_ways(function(x)
       return x[1] < 200 and -x[1] or -2 * x[1]

@@ -108,19 +108,6 @@ static bool same_program(const ol_program *a, const ol_program *b) {
          ol_graph_same_structure(&a->graph, &b->graph);
 }
 
-/* Whether finite operands give a finite result, short of overflow. In doubt, no. */
-static bool is_defined_everywhere(const ol_graph *g, const ol_node *node) {
-  static const uint8_t maps[] = {OL_ADD,     OL_SUB,      OL_MUL,     OL_NEG,     OL_COPY,  OL_ABS,
-                                 OL_SIGN,    OL_FLOOR,    OL_RELU,    OL_EXP,     OL_EXPM1, OL_SIN,
-                                 OL_COS,     OL_ATAN,     OL_SINH,    OL_COSH,    OL_TANH,  OL_ERF,
-                                 OL_SIGMOID, OL_SOFTPLUS, OL_MAXIMUM, OL_MINIMUM, OL_CLAMP, OL_LT,
-                                 OL_LE,      OL_EQ,       OL_WHERE,   OL_ROOT};
-  if (node->op == OL_DIV)
-    return g->nodes[node->in[1]].stage == OL_CONSTANT;
-  return node->op < OL_MAP_COUNT ? memchr(maps, node->op, sizeof maps) != NULL
-                                 : node->op <= OL_SPARSE_DOT;
-}
-
 /* Makes a program of its own from one that borrows its arrays. */
 static ol_status copy_program(const ol_program *borrowed, ol_program **out, ol_error *err) {
   ol_program *program = ol_alloc(1, sizeof *program, err);
@@ -137,10 +124,7 @@ static ol_status copy_program(const ol_program *borrowed, ol_program **out, ol_e
     program->guards[i] = borrowed->guards[i];
   const ol_graph *g = &program->graph;
   program->epsilon = DBL_EPSILON;
-  program->defined_everywhere = true;
   for (ol_id id = 1; id < g->node_count; id++) {
-    if (g->nodes[id].stage != OL_CONSTANT && !is_defined_everywhere(g, &g->nodes[id]))
-      program->defined_everywhere = false;
     program->work += ol_work_of(g, id);
     if (g->nodes[id].dtype == OL_FLOAT32 && g->nodes[id].stage != OL_CONSTANT &&
         (id == program->ports.x || ol_work_of(g, id) > 0))

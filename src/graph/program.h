@@ -48,9 +48,8 @@ struct ol_program {
   ol_ports ports;
   ol_id *guards;
   int32_t guard_count;
-  double work;             /* of the recorded nodes */
-  double epsilon;          /* the rounding unit of its coarsest arithmetic */
-  bool defined_everywhere; /* each operation on x is, unlike a logarithm or a quotient */
+  double work;    /* of the recorded nodes */
+  double epsilon; /* the rounding unit of its coarsest arithmetic */
   ol_plan plans[OL_REQUEST_COUNT];
 };
 

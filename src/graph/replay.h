@@ -3,6 +3,7 @@
  * on what was cached. */
 #pragma once
 
+#include "graph/domain.h"
 #include "graph/recording.h"
 
 /* The point and data are dense arrays of the types and shapes that the function was opened with. */
@@ -42,12 +43,22 @@ struct ol_replayer {
   void *point;           /* the x whose forward pass directions share */
   uint64_t point_serial; /* 0 if there is no such x */
   bool unspent;          /* the recording was made at `point`, and no evaluation has used it */
+  uint64_t judged;       /* the serial of the recording that `shows_domain` is about */
+  bool shows_domain;
   void *basis_room;
   float *singles;
 };
 
 static inline int64_t ol_replayer_output_size(const ol_replayer *self) {
   return ol_size_of(&self->program->graph, self->program->ports.output);
+}
+
+/* See ol_gradient_shows_domain; for the latest recording, if there is one. */
+static inline bool ol_replayer_shows_domain(ol_replayer *self) {
+  if (self->judged != self->serial)
+    self->shows_domain = ol_gradient_shows_domain(&self->recording->graph);
+  self->judged = self->serial;
+  return self->shows_domain;
 }
 
 /* Makes a closed recording the latest. */

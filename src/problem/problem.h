@@ -23,7 +23,8 @@ typedef struct {
   ol_status (*gradient_float32)(ol_problem *self, const float *x, double *f, float *g,
                                 ol_error *err);
   /* The same in float64, off the counters. It gives false where it fails or would run the user's
-   * code. Unless `needs_value`, it may leave `f` alone if only overflow can make that not finite.
+   * code. Unless `needs_value`, it may leave `f` alone if, short of overflow, that is finite where
+   * `g` is.
    */
   bool (*quiet_gradient)(ol_problem *self, const double *x, bool needs_value, double *f, double *g);
   /* Products at the same x as the last one share its forward pass. */

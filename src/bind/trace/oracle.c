@@ -45,7 +45,7 @@ static ol_status gradient_float32(ol_problem *self, const float *x, double *f, f
 static bool quiet_gradient(ol_problem *self, const double *x, bool needs_value, double *f,
                            double *g) {
   ol_replayer *replayer = replayer_of(self);
-  needs_value |= !replayer->program || !replayer->program->defined_everywhere;
+  needs_value |= !ol_replayer_shows_domain(replayer);
   ol_question question = {needs_value ? OL_ASK_GRADIENT : OL_ASK_SLOPE, x,
                           .value = needs_value ? f : NULL, .result = g};
   return ol_replay_if_valid(replayer, completed(self, &question));

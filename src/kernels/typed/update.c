@@ -4,8 +4,6 @@
 #include <float.h>
 
 static const element LEAST_NORMAL = sizeof(element) == sizeof(float) ? FLT_MIN : DBL_MIN;
-/* Adding the root of any denormal leaves this as it is. */
-static const double LEAST_PLAIN_EPS = sizeof(element) == sizeof(float) ? 0x1p-38 : 0x1p-457;
 
 /* State that general would otherwise end among the denormals, where arithmetic is slow. */
 INLINE element flushed(element value) { return fabs(value) < LEAST_NORMAL ? 0 : value; }
@@ -29,14 +27,10 @@ INLINE entries updated(const coefficients *c, ol_update_form form, bool general,
     element g = general ? e.g[i] + c->l2 * e.x[i] : e.g[i], u = g, square = 0;
     if (ol_update_has_m(form) && form != OL_UPDATE_ADADELTA)
       u = e.m[i] = flushed(c->keep1 * e.m[i] + c->take1 * g);
-    if (ol_update_has_v(form)) {
-      square = c->keep2 * e.v[i] + c->take2 * g * g;
-      e.v[i] = flushed_square(square);
-    }
+    if (ol_update_has_v(form))
+      square = e.v[i] = flushed_square(c->keep2 * e.v[i] + c->take2 * g * g);
     if (form == OL_UPDATE_AMSGRAD)
-      square = e.v_max[i] = e.v[i] < e.v_max[i] ? e.v_max[i] : e.v[i];
-    else if (general)
-      square = e.v[i];
+      square = e.v_max[i] = square < e.v_max[i] ? e.v_max[i] : square;
 
     if (form == OL_UPDATE_MOMENTUM) {
       u = c->mix_m * u + c->mix_g * g;
@@ -100,11 +94,10 @@ INLINE void update_entries(const ol_update *update, const ol_update_part *part, 
     update_vector(&c, form, general, a, at, &rest);
 }
 
-/* Without weight decay, and with an eps that hides a denormal v, a shorter formula has the same
- * bits. A step on few unknowns mostly waits for this one chain of operations. */
+/* Without weight decay, and with an eps, a shorter formula has the same bits. */
 INLINE bool is_general(const ol_update *update, ol_update_form form) {
   return update->l2 != 0 || update->shrink != 1 ||
-         (ol_update_has_v(form) && update->eps < LEAST_PLAIN_EPS);
+         (ol_update_has_v(form) && (element)update->eps == 0);
 }
 
 #define UPDATE_KERNEL(name, form)                                                                  \
