@@ -196,6 +196,22 @@ describe("operations along a dimension", function()
     end
   end)
 
+  it("differentiate a product twice, at zeros too", function()
+    local x = ol.tensor { { 2, 0, 3, 5, 7 }, { 1, 2, 3, 4, 5 }, { 0, 0, 2, 2, 2 } }
+    local slopes = { 0, 210, 0, 0, 0, 120, 60, 40, 30, 24, 0, 0, 0, 0, 0 }
+    for dim, turn in ipairs { ol.transpose, ol.copy } do
+      local gradient = ol.grad(function(v)
+        return v:prod(dim):sum()
+      end)
+      same(slopes, turn(gradient(turn(x))), "slopes")
+    end
+    same(
+      { 0, 15, 0, 0, 15, 0, 10, 6, 0, 10, 0, 0, 0, 6, 0, 0 },
+      ol.hessian(ol.prod) { 2, 0, 3, 5 },
+      "Hessian"
+    )
+  end)
+
   it("multiply factors that offset each other", function()
     local t = ol.stack({ ol.full(512, 1024), ol.full(512, 1 / 1024) }, 2):reshape(-1)
     assert.equal(1, t:prod())

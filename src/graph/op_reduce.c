@@ -2,6 +2,7 @@
  * and is part of a sweep. */
 #include "graph/build.h"
 #include "graph/derive.h"
+#include "graph/slopes.h"
 #include "graph/sweep.h"
 #include "kernels/reduce.h"
 
@@ -78,6 +79,13 @@ static ol_id pull_extreme(ol_graph *g, ol_id id, int i, ol_id cotangent) {
   return ol_only_where(g, winners, spread(g, id, share));
 }
 
+static ol_id pull_prod(ol_graph *g, ol_id id, int i, ol_id cotangent) {
+  ol_node node = g->nodes[id];
+  ol_shape shape = ol_shape_of(g, node.in[i]);
+  ol_id others = ol_add_op(g, OL_OTHERS, node.dtype, &shape, node.in[i], OL_NONE, node.attribute);
+  return ol_chain(g, spread(g, id, cotangent), others);
+}
+
 static ol_id tree_of_products(ol_graph *g, ol_id x, int dim) {
   int64_t length = ol_shape_of(g, x).dim[dim];
   if (length == 1 || ol_failed(g))
@@ -93,12 +101,13 @@ static ol_id tree_of_products(ol_graph *g, ol_id x, int dim) {
 }
 
 /* A tree of products has exact derivatives of every order, at zeros too. */
-static ol_id pull_prod(ol_graph *g, ol_id id, int i, ol_id cotangent) {
+static ol_id pull_others(ol_graph *g, ol_id id, int i, ol_id cotangent) {
   ol_node node = g->nodes[id];
-  if (ol_size_of(g, node.in[i]) == 0)
+  if (ol_size_of(g, id) == 0)
     return OL_NONE;
   ol_id factors = ol_mark(g, node.in[i]);
-  return ol_pullback(g, tree_of_products(g, factors, (int)node.attribute), cotangent, factors);
+  ol_id others = ol_gradient_node(g, tree_of_products(g, factors, (int)node.attribute), factors);
+  return ol_pullback(g, others, cotangent, factors);
 }
 
 static ol_id pull_cumsum(ol_graph *g, ol_id id, int i, ol_id cotangent) {
@@ -111,6 +120,7 @@ const ol_op ol_op_sum = {"sum", .run = run_along, .pull = pull_sum};
 const ol_op ol_op_max = {"max", .run = run_along, .pull = pull_extreme};
 const ol_op ol_op_min = {"min", .run = run_along, .pull = pull_extreme};
 const ol_op ol_op_prod = {"prod", .run = run_along, .pull = pull_prod};
+const ol_op ol_op_others = {"prod", .run = run_along, .pull = pull_others};
 const ol_op ol_op_argmax = {"argmax", .run = run_along};
 const ol_op ol_op_argmin = {"argmin", .run = run_along};
 const ol_op ol_op_cumsum = {"cumsum", .run = run_along, .pull = pull_cumsum};

@@ -67,7 +67,7 @@ static __attribute__((noinline)) void share(ol_fold which, ol_dtype dtype, const
   int64_t size = (int64_t)ol_dtype_size(dtype);
   job work = {kernels[which], *lines, in, out, .in_size = size};
   work.out_size = locates ? (int64_t)sizeof(int64_t) : size;
-  work.out_rows = which == OL_FOLD_CUMSUM ? lines->length : 1;
+  work.out_rows = which >= OL_FOLD_CUMSUM ? lines->length : 1;
   int64_t by_outer = ol_min(workers, lines->outer);
   int64_t by_inner = ol_min(workers, lines->inner / COLUMNS_PER_WORKER);
   if (lines->outer * lines->inner == 1 &&
@@ -85,7 +85,7 @@ static __attribute__((noinline)) void share(ol_fold which, ol_dtype dtype, const
  * transposed one, or one too narrow to search a row at a time. */
 static bool is_better_turned(ol_fold which, const ol_lines *lines) {
   enum { NARROW = 8 };
-  if (which == OL_FOLD_CUMSUM)
+  if (which >= OL_FOLD_CUMSUM)
     return false;
   if (lines->inner == 1)
     return lines->outer >= (ol_gives_positions(which) ? NARROW : 2) && lines->outer_step > 0 &&

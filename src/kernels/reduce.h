@@ -4,7 +4,8 @@
 
 #include "kernels/dispatch.h"
 
-/* All but the last give [outer, inner]. Extremes need a length above 0, and NaN is the extreme. */
+/* Those before CUMSUM give [outer, inner]. Extremes need a length above 0, and NaN is the extreme.
+ */
 typedef enum {
   OL_FOLD_SUM,
   OL_FOLD_MAX,
@@ -13,6 +14,7 @@ typedef enum {
   OL_FOLD_ARGMAX, /* the first such position, from 1, as int64 */
   OL_FOLD_ARGMIN,
   OL_FOLD_CUMSUM,
+  OL_FOLD_OTHERS, /* for each element, the product of the others in its line */
   OL_FOLD_COUNT
 } ol_fold;
 

@@ -299,9 +299,27 @@ KERNEL(ARGMAX)
 KERNEL(ARGMIN)
 KERNEL(CUMSUM)
 
+/* The product of all before it and all after it, which needs no division. */
+static void along_OTHERS(const ol_lines *lines, const void *from, void *to) {
+  const int64_t length = lines->length, step = lines->step, width = lines->width;
+  for (int64_t o = 0; o < lines->outer; o++)
+    for (int64_t i = 0; i < lines->inner; i++) {
+      const element *in = (const element *)from + o * lines->outer_step + i * lines->inner_step;
+      element *out = (element *)to + o * length * width + i, before = 1, after = 1;
+      for (int64_t k = 0, back = length - 1; k < length; k++, back--) { /* from both ends at once */
+        out[k * width] = k > back ? out[k * width] * before : before;
+        out[back * width] = k >= back ? out[back * width] * after : after;
+        before *= in[k * step];
+        after *= in[back * step];
+      }
+    }
+}
+
 static void total(int64_t count, const void *in, void *out) {
   *(element *)out = sum_line(count, in, 1);
 }
 
-const ol_reduce_table OL_VARIANT(ol_reduce_kernels) = {
-    total, {along_SUM, along_MAX, along_MIN, along_PROD, along_ARGMAX, along_ARGMIN, along_CUMSUM}};
+const ol_reduce_table OL_VARIANT(ol_reduce_kernels) = {total,
+                                                       {along_SUM, along_MAX, along_MIN, along_PROD,
+                                                        along_ARGMAX, along_ARGMIN, along_CUMSUM,
+                                                        along_OTHERS}};
