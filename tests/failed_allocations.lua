@@ -36,6 +36,7 @@ local function rows()
 end
 
 local scenarios = {
+  minimizing(bowl, { 3, -2 }, { method = "adam", tol = 0, max_iter = 20, record = 10 }), -- sprints
   function() -- tensors
     local A = matrix()
     A:column(1):set(A[2])

@@ -5,7 +5,7 @@
 
 static const element LEAST_NORMAL = sizeof(element) == sizeof(float) ? FLT_MIN : DBL_MIN;
 
-/* State that general would otherwise end among the denormals, where arithmetic is slow. */
+/* State that decays would otherwise end among the denormals, where arithmetic is slow. */
 INLINE element flushed(element value) { return fabs(value) < LEAST_NORMAL ? 0 : value; }
 INLINE element flushed_square(element value) { return value < LEAST_NORMAL ? 0 : value; }
 
