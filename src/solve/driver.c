@@ -241,11 +241,14 @@ ol_status ol_driver_run(ol_driver *driver, int64_t steps, ol_error *err) {
   if (run->outcome != OL_RUNNING)
     return OL_OK;
   driver->disturbed = run->here.evaluated;
-  driver->clock_at_pulse = ol_clock();
-  driver->clock_origin = driver->clock_at_pulse - driver->scales.seconds;
+  double now = ol_clock();
+  driver->clock_at_pulse = now - driver->since_pulse;
+  driver->clock_origin = now - driver->scales.seconds;
   driver->running = true;
   ol_status status = loop(driver, run->iteration + ol_min(steps, INT64_MAX - run->iteration), err);
-  driver->scales.seconds = ol_driver_seconds(driver);
+  now = ol_clock();
+  driver->since_pulse = now - driver->clock_at_pulse;
+  driver->scales.seconds = now - driver->clock_origin;
   driver->running = false;
   return status;
 }

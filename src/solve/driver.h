@@ -87,6 +87,7 @@ struct ol_driver {
   ol_moment next_callback, next_event;
   int64_t next_pulse, pulse_stride;
   double clock_at_pulse, clock_origin; /* while it runs, its seconds count from the origin */
+  double since_pulse;    /* between calls: the seconds that it has run since the last one */
   double measured_value; /* of the latest point that was measured, for a progress bar */
   bool running;
   bool disturbed; /* the user's code has had control since `here` was evaluated */
