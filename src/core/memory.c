@@ -24,22 +24,21 @@ static char *align_up(char *address, size_t alignment) {
   return address + (-(uintptr_t)address & (alignment - 1));
 }
 
-/* Lua's collector frees tensors in bursts, which malloc's own small caches cannot hold. So the
- * interpreter's thread keeps freed blocks, in lists by size: four sizes to each power of two. They
- * stay counted in `bytes_held`, so that reusing one takes no atomic step. */
-enum { SMALLEST_SPARE = 128, LARGEST_SPARE = 256 << 10, SPARE_LISTS = 48 };
-/* A few larger ones spare a loop over large tensors the kernel's zeroing of fresh pages. */
-enum { LARGE_SPARES = 4, LARGEST_LARGE_SPARE = 32 << 20 };
+/* Lua's collector frees tensors in bursts, which malloc gives back to the kernel, only to have it
+ * zero fresh pages for the next ones. So the interpreter's thread keeps freed blocks, in lists by
+ * size: four sizes to each power of two. They stay counted in `bytes_held`, so that reusing one
+ * takes no atomic step. */
+enum { SMALLEST_SPARE = 128, LARGEST_SPARE = 32 << 20, SPARE_LISTS = 73 };
 #if defined(__SANITIZE_ADDRESS__) || defined(OL_NO_SPARES)
 enum { MOST_SPARE_BYTES = 0 }; /* reuse would hide a use after free, or a refused allocation */
 #else
-enum { MOST_SPARE_BYTES = 4 << 20 };
+enum { MOST_SPARE_BYTES = 96 << 20 };
 #endif
 
 static _Thread_local struct {
   size_t most_bytes, bytes, reuses;
+  size_t peak; /* of the bytes in use */
   void *newest[SPARE_LISTS];
-  void *large[LARGE_SPARES];
 } spares;
 
 bool ol_keep_spares(void) {
@@ -62,44 +61,39 @@ static inline size_class class_of(size_t bytes) {
                       &spares.newest[(size_t)(shift - 4) * 4 + (below >> shift) - 7]};
 }
 
-/* A large spare of just this size. A miss frees them all, so they never add to the peak. */
-static char *take_large_spare(size_t bytes) {
-  char *found = NULL;
-  for (int i = LARGE_SPARES - 1; i >= 0 && !found; i--)
-    if (spares.large[i] && header_of(spares.large[i])->bytes == bytes) {
-      found = spares.large[i];
-      spares.large[i] = NULL;
-    }
-  for (int i = 0; i < LARGE_SPARES && !found; i++) {
-    free(spares.large[i] ? header_of(spares.large[i])->origin : NULL);
-    spares.large[i] = NULL;
-  }
-  return found;
+static inline char *take_spare(size_class class) {
+  char *spare = *class.list;
+  *class.list = header_of(spare)->older;
+  spares.bytes -= class.room;
+  return spare;
 }
 
-static bool keep_large_spare(void *block, size_t bytes) {
-  for (int i = 0; spares.most_bytes > 0 && bytes <= LARGEST_LARGE_SPARE && i < LARGE_SPARES; i++)
-    if (!spares.large[i]) {
-      spares.large[i] = block;
-      return true;
-    }
-  return false;
+static void give_back(void *block, size_t room) {
+  atomic_fetch_sub_explicit(&bytes_held, room, memory_order_relaxed);
+  free(header_of(block)->origin);
 }
 
-static void *hand_out(char *block, void *origin, size_t bytes, size_t room_gained) {
-  *header_of(block) = (header){.origin = origin, .bytes = bytes};
-  atomic_fetch_add_explicit(&blocks_made, 1, memory_order_relaxed);
-  atomic_fetch_add_explicit(&bytes_held, room_gained, memory_order_relaxed);
-  return block;
+/* Frees spares, the largest first, so that they hardly add to the peak when `more` is taken. */
+static void make_way(size_t more) {
+  enum { ABOVE_PEAK = 2 << 20 };
+  size_t in_use = ol_memory_in_use(), needed = in_use + more;
+  spares.peak = in_use > spares.peak ? in_use : spares.peak;
+  size_t limit = (needed > spares.peak ? needed : spares.peak) + ABOVE_PEAK;
+  for (int i = SPARE_LISTS - 1; i >= 0 && needed + spares.bytes > limit;)
+    if (spares.newest[i]) {
+      size_class class = class_of(header_of(spares.newest[i])->bytes);
+      give_back(take_spare(class), class.room);
+    } else {
+      i--;
+    }
 }
 
 /* Moves `old`, which may be NULL, to a block of the new size. realloc moves a large block by
  * remapping its pages, so growing one never holds it twice. */
 static __attribute__((noinline)) void *take_fresh(void *old, size_t bytes, bool zero) {
-  size_t room = class_of(bytes).room;
-  char *large = bytes > LARGEST_SPARE ? take_large_spare(old || zero ? 0 : bytes) : NULL;
-  if (large)
-    return hand_out(large, header_of(large)->origin, bytes, room);
+  size_t room = class_of(bytes).room, old_room = old ? class_of(header_of(old)->bytes).room : 0;
+  if (room > old_room)
+    make_way(room - old_room);
   header was = old ? *header_of(old) : (header){0};
   size_t old_offset = (uintptr_t)old - (uintptr_t)was.origin;
   size_t padded = room + sizeof(header) + OL_ALIGNMENT;
@@ -114,7 +108,10 @@ static __attribute__((noinline)) void *take_fresh(void *old, size_t bytes, bool 
     size_t into_page = (uintptr_t)origin % PAGE;
     madvise(origin - into_page, into_page + malloc_usable_size(origin), MADV_HUGEPAGE);
   }
-  return hand_out(block, origin, bytes, room - (old ? class_of(was.bytes).room : 0));
+  *header_of(block) = (header){.origin = origin, .bytes = bytes};
+  atomic_fetch_add_explicit(&blocks_made, 1, memory_order_relaxed);
+  atomic_fetch_add_explicit(&bytes_held, room - old_room, memory_order_relaxed);
+  return block;
 }
 
 static inline void *take(void *old, int64_t count, size_t size, bool zero) {
@@ -124,10 +121,8 @@ static inline void *take(void *old, int64_t count, size_t size, bool zero) {
   size_class class = class_of(bytes);
   if (old || !class.list || !*class.list)
     return take_fresh(old, bytes, zero);
-  char *spare = *class.list;
-  *class.list = header_of(spare)->older;
+  char *spare = take_spare(class);
   header_of(spare)->bytes = bytes;
-  spares.bytes -= class.room;
   spares.reuses++;
   return zero ? memset(spare, 0, bytes) : spare;
 }
@@ -159,11 +154,9 @@ void ol_free(void *block) {
     header_of(block)->older = *class.list;
     *class.list = block;
     spares.bytes += class.room;
-    return;
+  } else {
+    give_back(block, class.room);
   }
-  atomic_fetch_sub_explicit(&bytes_held, class.room, memory_order_relaxed);
-  if (class.list || !keep_large_spare(block, class.room))
-    free(header_of(block)->origin);
 }
 
 size_t ol_capacity(const void *block) { return block ? header_of(block)->bytes : 0; }
