@@ -265,3 +265,34 @@ describe("a constrained run", function()
     assert.matches("may not overlap", select(2, pcall(ol.prox.group_l2, 1, { { 1, 2 }, { 2 } })))
   end)
 end)
+
+describe("bounds and weights with names or rows", function()
+  local start = { a = 5, b = { 5, 5 } }
+
+  it("go to the fields of the same names, and a flat list in the order of ol.flatten", function()
+    local expected = { a = 1, b = { 2, 3 } }
+    assert.all_near(expected, ol.sets.box(0, expected):project(start), 0)
+    assert.all_near(expected, ol.sets.box(0, { 1, 2, 3 }):project(start), 0)
+    local lists, tensors = { { 1, 2 }, { 3, 4 } }, { ol.full(2, 5), ol.full(2, 5) }
+    assert.all_near(lists, ol.sets.box(0, lists):project(tensors), 0)
+    assert.all_near(lists, ol.sets.box(lists, tensors):project(ol.zeros { 2, 2 }), 0)
+  end)
+
+  it("are refused if the point has other names or shapes, even with as many entries", function()
+    local other = { b = { 1, 1 }, z = 1 }
+    for pattern, case in pairs {
+      ["upper bound .* lacks the field 'a'"] = { start, { set = ol.sets.box(0, other) } },
+      ["center .* lacks the field 'a'"] = { start, { set = ol.sets.ball(1, other) } },
+      ["weight .* lacks the field 'a'"] = { start, { prox = ol.prox.l1(other) } },
+      ["label .* lacks the field 'a'"] = { start, { prox = ol.prox.group_l2(1, other) } },
+      ["lower bound has shape"] = { start, { set = ol.sets.box({ a = { 0, 0 }, b = 0 }, 9) } },
+      ["shape {3, 2} where"] = { ol.ones { 2, 3 }, { set = ol.sets.box(0, ol.ones { 3, 2 }) } },
+    } do
+      assert.error_matches(function()
+        ol.minimize(function(p)
+          return ol.flatten(p):norm()
+        end, table.unpack(case))
+      end, pattern)
+    end
+  end)
+end)

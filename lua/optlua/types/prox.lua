@@ -59,7 +59,7 @@ local sets = {}
 ol.sets = sets
 
 ---Makes the set low <= x <= high.
----@param low any A number, or a bound for each entry. It may be -math.huge.
+---@param low any A number, or a bound for each entry: in the point's structure, with all its names, or in one list in the order of `ol.flatten`. It may be -math.huge.
 ---@param high any Likewise; it may be math.huge.
 ---@return optlua.Set
 function sets.box(low, high) end

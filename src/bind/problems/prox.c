@@ -12,6 +12,9 @@ static olb_prox_value *push_value(lua_State *L, int arguments, ol_prox_form form
   olb_prox_value *made =
       olb_push_object(L, &olb_prox_classes[form >= OL_SET_BOX ? OLB_SET : OLB_PENALTY]);
   made->form = form;
+  lua_newtable(L);
+  lua_setiuservalue(L, -2, OLB_STRUCTURES);
+  olb_remember(L, -1);
   return made;
 }
 
@@ -23,7 +26,14 @@ static olb_entries read_entries(lua_State *L, olb_prox_value *owner, int index, 
   olb_entries entries = {olb_take_doubles(L, &owner->pool, layout->size), layout->size,
                          layout->entries[0].kind == OLB_NUMBER};
   olb_read_point(L, layout, index, what, OL_FLOAT64, entries.values);
-  lua_pop(L, 1);
+  int top = lua_gettop(L);
+  if (olb_has_structure(layout)) {
+    olb_recall(L, owner);
+    lua_getiuservalue(L, -1, OLB_STRUCTURES);
+    lua_pushvalue(L, index);
+    lua_setfield(L, -2, what);
+  }
+  lua_settop(L, top - 1);
   for (int64_t i = 0; i < entries.count; i++)
     if (ol_range_violation(range, entries.values[i]))
       olb_error(L, "%s must be %s, got %.14g", what, ol_range_violation(range, entries.values[i]),
@@ -236,7 +246,7 @@ static void release_value(void *self) { ol_pool_free(&((olb_prox_value *)self)->
 const olb_class olb_prox_classes[2] = {
     [OLB_PENALTY] = {.name = "penalty",
                      .size = sizeof(olb_prox_value),
-                     .user_values = 2,
+                     .user_values = OLB_STRUCTURES,
                      .release = release_value,
                      .metamethods = (const luaL_Reg[]){{"__call", l_apply},
                                                        {"__tostring", l_penalty_tostring},
@@ -244,6 +254,7 @@ const olb_class olb_prox_classes[2] = {
                      .methods = (const luaL_Reg[]){{"value", l_value}, {0}}},
     [OLB_SET] = {.name = "set",
                  .size = sizeof(olb_prox_value),
+                 .user_values = OLB_STRUCTURES,
                  .release = release_value,
                  .metamethods = (const luaL_Reg[]){{"__tostring", l_set_tostring}, {0}},
                  .methods = (const luaL_Reg[]){{"project", l_project}, {0}}},

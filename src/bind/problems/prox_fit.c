@@ -111,6 +111,16 @@ static void fit_groups(lua_State *L, fitted *prox, const olb_prox_value *source)
   core->weights = fit_entries(L, prox, &source->weights, source->group_count, NULL);
 }
 
+/* Entries are matched by position, which is by name only if the names are the point's. */
+static void check_structures(lua_State *L, int source, const olb_layout *layout) {
+  if (!olb_has_structure(layout))
+    return;
+  lua_getiuservalue(L, source, OLB_STRUCTURES);
+  for (lua_pushnil(L); lua_next(L, -2); lua_pop(L, 2))
+    olb_push_flat(L, layout, -1, lua_tostring(L, -2), OL_FLOAT64);
+  lua_pop(L, 1);
+}
+
 const ol_prox *olb_push_prox(lua_State *L, int index, olb_prox_role role, const char *what,
                              int layout, int64_t skipped) {
   index = lua_absindex(L, index);
@@ -128,6 +138,8 @@ const ol_prox *olb_push_prox(lua_State *L, int index, olb_prox_role role, const 
   lua_setiuservalue(L, -2, FITTED_LAYOUT);
   prox->context = olb_context_of(L);
   prox->layout = lua_touserdata(L, layout);
+
+  check_structures(L, index, prox->layout);
 
   ol_prox *core = &prox->core;
   int64_t size = prox->layout->size - skipped;

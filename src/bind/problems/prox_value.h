@@ -10,8 +10,14 @@ typedef struct {
   bool repeats;
 } olb_entries;
 
-/* A custom penalty's user values are its `value` and `prox` functions. */
-enum { OLB_CUSTOM_VALUE = 1, OLB_CUSTOM_PROX };
+/* The user values: a custom penalty's `value` and `prox` functions, and a table with each
+ * argument that has structure, under its name in messages. */
+enum { OLB_CUSTOM_VALUE = 1, OLB_CUSTOM_PROX, OLB_STRUCTURES };
+
+/* Whether it says more than a count of entries: it has fields, or rows. */
+static inline bool olb_has_structure(const olb_layout *layout) {
+  return layout->entries[0].kind == OLB_TABLE || layout->entries[0].window.shape.rank > 1;
+}
 
 typedef struct {
   ol_prox_form form;
