@@ -3,7 +3,7 @@
 #include "core/memory.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
+#include <stdbool.h>
 #include <string.h>
 
 ol_status ol_sparse_new(int64_t rows, int64_t columns, int64_t entries, ol_sparse **out,
@@ -69,15 +69,38 @@ ol_status ol_sparse_transpose(const ol_sparse *a, ol_sparse **out, ol_error *err
 
 typedef struct {
   int32_t column;
-  int64_t order; /* so that repeats are summed in the order given */
   double value;
 } row_entry;
 
-static int compare_entries(const void *first, const void *second) {
-  const row_entry *a = first, *b = second;
-  if (a->column != b->column)
-    return a->column < b->column ? -1 : 1;
-  return (a->order > b->order) - (a->order < b->order);
+enum { SHORT_RUN = 32 };
+
+static void insertion_sort(row_entry *entries, int64_t count) {
+  for (int64_t k = 1; k < count; k++) {
+    row_entry moved = entries[k];
+    int64_t at = k;
+    for (; at > 0 && entries[at - 1].column > moved.column; at--)
+      entries[at] = entries[at - 1];
+    entries[at] = moved;
+  }
+}
+
+/* A merge sort, which is stable, so that repeats are summed in the order given. qsort takes several
+ * times as long over its calls. */
+static void sort_entries(row_entry *entries, int64_t count, row_entry *spare) {
+  if (count <= SHORT_RUN) {
+    insertion_sort(entries, count);
+    return;
+  }
+  int64_t half = count / 2;
+  sort_entries(entries, half, spare);
+  sort_entries(entries + half, count - half, spare);
+  memcpy(spare, entries, (size_t)half * sizeof *spare);
+  for (int64_t left = 0, right = half, to = 0; left < half; to++) {
+    bool takes_right = right < count && entries[right].column < spare[left].column;
+    entries[to] = *(takes_right ? &entries[right] : &spare[left]);
+    right += takes_right;
+    left += !takes_right;
+  }
 }
 
 static ol_status sort_row(int32_t *column, double *value, int64_t count, row_entry **room,
@@ -87,11 +110,11 @@ static ol_status sort_row(int32_t *column, double *value, int64_t count, row_ent
     sorted++;
   if (sorted >= count)
     return OL_OK;
-  OL_TRY(ol_reserve(room, count, sizeof **room, err));
+  OL_TRY(ol_reserve(room, count + count / 2, sizeof **room, err));
   row_entry *entries = *room;
   for (int64_t k = 0; k < count; k++)
-    entries[k] = (row_entry){column[k], k, value[k]};
-  qsort(entries, (size_t)count, sizeof *entries, compare_entries);
+    entries[k] = (row_entry){column[k], value[k]};
+  sort_entries(entries, count, entries + count);
   for (int64_t k = 0; k < count; k++) {
     column[k] = entries[k].column;
     value[k] = entries[k].value;
