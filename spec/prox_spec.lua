@@ -192,6 +192,48 @@ describe("a constrained run", function()
     assert.all_near((x - 0.99):relu(), ol.sets.simplex(5.005):project(x), 1e-12)
   end)
 
+  it("goes by the names of a point's fields", function()
+    local point = { a = 5, w = { -5, 5 }, deep = { z = 5, y = -5 } }
+    local function flat(p)
+      return (ol.flatten(p))
+    end
+    for _, case in ipairs {
+      {
+        ol.sets.box({ w = 0 }, { a = 1, deep = 2 }),
+        { a = 1, w = { 0, 5 }, deep = { z = 2, y = -5 } },
+      },
+      { ol.sets.box({ deep = { y = 0 } }, 4), { a = 4, w = { -5, 4 }, deep = { z = 4, y = 0 } } },
+      { ol.sets.ball(0, { w = { 1, 2 } }), { a = 0, w = { 1, 2 }, deep = { z = 0, y = 0 } } },
+    } do
+      assert.all_near(flat(case[2]), flat(case[1]:project(point)), 0)
+    end
+    assert.equal(5 + 10 + 30, ol.prox.l1({ w = { 1, 2 }, deep = 3 }):value(point))
+    assert.near(math.sqrt(50) + 5, ol.prox.group_l2(1, { w = 1, a = 2 }):value(point), 1e-14)
+    local r = ol.minimize(function(p)
+      return (p.a - 5) ^ 2 + (p.b - 5) ^ 2
+    end, { a = 0, b = 0 }, { set = ol.sets.box({ a = -1 }, { b = 1 }) })
+    assert.all_near({ 5, 1 }, { r.x.a, r.x.b }, 1e-12)
+  end)
+
+  it("refuses names and shapes that are not the point's", function()
+    local matrix = ol.zeros { 2, 3 }
+    for message, case in pairs {
+      ["upper bounds have a field 'z'"] = { ol.sets.box(0, { b = 1, z = 2 }), { a = 0, b = 0 } },
+      ["field 'p.W'"] = { ol.sets.box({ p = { W = 1 } }, 2), { p = { w = 0 } } },
+      ["3 lower bounds for 'w'"] = { ol.sets.box({ w = { 0, 0, 0 } }, 1), { w = { 0, 0 }, b = 0 } },
+      ["box is empty: entry 2"] = { ol.sets.box({ b = 2 }, { b = 1 }), { a = 0, b = 0 } },
+      ["bounds have the shape {3, 2}"] = { ol.sets.box(0, matrix:transpose()), matrix },
+      ["for 'W' have the shape {3, 2}"] = {
+        ol.sets.box(0, { W = matrix:transpose() }),
+        { W = matrix },
+      },
+    } do
+      assert.error_matches(function()
+        case[1]:project(case[2])
+      end, message)
+    end
+  end)
+
   it("takes norms whose squares are out of range", function()
     assert.all_near(ol.full(4, 0.5), ol.sets.ball(1):project(ol.full(4, 1e308)), 1e-15)
     assert.all_near(ol.full(2, 0.5 ^ 0.5), ol.sets.sphere(1):project { 5e-324, 5e-324 }, 1e-15)
@@ -281,12 +323,12 @@ describe("bounds and weights with names or rows", function()
   it("are refused if the point has other names or shapes, even with as many entries", function()
     local other = { b = { 1, 1 }, z = 1 }
     for pattern, case in pairs {
-      ["upper bound .* lacks the field 'a'"] = { start, { set = ol.sets.box(0, other) } },
-      ["center .* lacks the field 'a'"] = { start, { set = ol.sets.ball(1, other) } },
-      ["weight .* lacks the field 'a'"] = { start, { prox = ol.prox.l1(other) } },
-      ["label .* lacks the field 'a'"] = { start, { prox = ol.prox.group_l2(1, other) } },
-      ["lower bound has shape"] = { start, { set = ol.sets.box({ a = { 0, 0 }, b = 0 }, 9) } },
-      ["shape {3, 2} where"] = { ol.ones { 2, 3 }, { set = ol.sets.box(0, ol.ones { 3, 2 }) } },
+      ["upper bounds have a field 'z'"] = { start, { set = ol.sets.box(0, other) } },
+      ["center have a field 'z'"] = { start, { set = ol.sets.ball(1, other) } },
+      ["weights have a field 'z'"] = { start, { prox = ol.prox.l1(other) } },
+      ["labels have a field 'z'"] = { start, { prox = ol.prox.group_l2(1, other) } },
+      ["2 lower bounds for 'a'"] = { start, { set = ol.sets.box({ a = { 0, 0 }, b = 0 }, 9) } },
+      ["shape {3, 2}, but"] = { ol.ones { 2, 3 }, { set = ol.sets.box(0, ol.ones { 3, 2 }) } },
     } do
       assert.error_matches(function()
         ol.minimize(function(p)

@@ -95,7 +95,7 @@ end
 ---@return boolean
 local function lies_in(set, point)
   local flat = ol.flatten(point)
-  return not set or (set:project(flat) - flat):norm() <= 1e-9 * flat:norm()
+  return not set or (ol.flatten(set:project(point)) - flat):norm() <= 1e-9 * flat:norm()
 end
 
 ---@param f function

@@ -19,7 +19,7 @@ local prox = {}
 ol.prox = prox
 
 ---Makes the penalty sum of w |x|.
----@param w any A number, or a weight for each entry.
+---@param w any A number, or a weight for each entry. In a table of the point's fields, a number serves a whole field, and one left out is free.
 ---@return optlua.Penalty
 function prox.l1(w) end
 
@@ -59,7 +59,7 @@ local sets = {}
 ol.sets = sets
 
 ---Makes the set low <= x <= high.
----@param low any A number, or a bound for each entry: in the point's structure, with all its names, or in one list in the order of `ol.flatten`. It may be -math.huge.
+---@param low any One bound for all, a list in the order of `ol.flatten`, or a table of the point's fields, in which a number serves a whole field and one left out is free. It may be -math.huge.
 ---@param high any Likewise; it may be math.huge.
 ---@return optlua.Set
 function sets.box(low, high) end

@@ -12,9 +12,6 @@ static olb_prox_value *push_value(lua_State *L, int arguments, ol_prox_form form
   olb_prox_value *made =
       olb_push_object(L, &olb_prox_classes[form >= OL_SET_BOX ? OLB_SET : OLB_PENALTY]);
   made->form = form;
-  lua_newtable(L);
-  lua_setiuservalue(L, -2, OLB_STRUCTURES);
-  olb_remember(L, -1);
   return made;
 }
 
@@ -24,16 +21,9 @@ static olb_entries read_entries(lua_State *L, olb_prox_value *owner, int index, 
     olb_error(L, "%s is missing (got nil)", what);
   const olb_layout *layout = olb_push_layout(L, index);
   olb_entries entries = {olb_take_doubles(L, &owner->pool, layout->size), layout->size,
-                         layout->entries[0].kind == OLB_NUMBER};
+                         layout->entries[0].kind == OLB_NUMBER, layout->entries[0].window.shape};
   olb_read_point(L, layout, index, what, OL_FLOAT64, entries.values);
-  int top = lua_gettop(L);
-  if (olb_has_structure(layout)) {
-    olb_recall(L, owner);
-    lua_getiuservalue(L, -1, OLB_STRUCTURES);
-    lua_pushvalue(L, index);
-    lua_setfield(L, -2, what);
-  }
-  lua_settop(L, top - 1);
+  lua_pop(L, 1);
   for (int64_t i = 0; i < entries.count; i++)
     if (ol_range_violation(range, entries.values[i]))
       olb_error(L, "%s must be %s, got %.14g", what, ol_range_violation(range, entries.values[i]),
@@ -41,15 +31,34 @@ static olb_entries read_entries(lua_State *L, olb_prox_value *owner, int index, 
   return entries;
 }
 
+/* The same for what belongs to a point's entries, whose fields are then kept. `owner` is on top of
+ * the stack. */
+static olb_entries read_for_point(lua_State *L, olb_prox_value *owner, int index, const char *what,
+                                  ol_range range) {
+  int top = lua_gettop(L);
+  olb_entries entries = read_entries(L, owner, index, what, range);
+  const olb_layout *layout = olb_push_layout(L, index);
+  if (layout->entries[0].kind == OLB_TABLE) {
+    if (lua_getiuservalue(L, top, OLB_GIVEN_FIELDS) == LUA_TNIL)
+      lua_newtable(L);
+    entries.field_list = index;
+    olb_push_point(L, layout, OL_FLOAT64, entries.values);
+    lua_rawseti(L, -2, index);
+    lua_setiuservalue(L, top, OLB_GIVEN_FIELDS);
+  }
+  lua_settop(L, top);
+  return entries;
+}
+
 static int l_l1(lua_State *L) {
   olb_prox_value *made = push_value(L, 1, OL_PROX_L1);
-  made->weights = read_entries(L, made, 1, "the weight", OL_NON_NEGATIVE);
+  made->weights = read_for_point(L, made, 1, "the weight", OL_NON_NEGATIVE);
   return 1;
 }
 
 static int l_elastic_net(lua_State *L) {
   olb_prox_value *made = push_value(L, 2, OL_PROX_L1);
-  made->weights = read_entries(L, made, 1, "the L1 weight", OL_NON_NEGATIVE);
+  made->weights = read_for_point(L, made, 1, "the L1 weight", OL_NON_NEGATIVE);
   made->ridge = olb_check_in_range(L, 2, "the L2 weight", OL_NON_NEGATIVE);
   return 1;
 }
@@ -62,7 +71,7 @@ static int64_t whole_number(lua_State *L, double value, const char *what) {
 
 /* A label for each entry. Groups are numbered in the order of their labels. */
 static void read_labels(lua_State *L, olb_prox_value *made, int index) {
-  olb_entries labels = read_entries(L, made, index, "a group label", OL_FINITE);
+  olb_entries labels = made->labels = read_for_point(L, made, index, "a group label", OL_FINITE);
   made->labels_each_entry = true;
   made->member_count = labels.count;
   made->members = olb_take(L, &made->pool, 2 * labels.count, sizeof *made->members);
@@ -127,18 +136,23 @@ static int l_custom(lua_State *L) {
   return 1;
 }
 
+void olb_check_bounds(lua_State *L, int64_t entry, double low, double high) {
+  if (low > high || low == INFINITY || high == -INFINITY)
+    olb_error(L, "the box is empty: entry %" PRId64 " runs from %.14g to %.14g", entry + 1, low,
+              high);
+}
+
 static int l_box(lua_State *L) {
   olb_prox_value *made = push_value(L, 2, OL_SET_BOX);
-  olb_entries low = made->low = read_entries(L, made, 1, "the lower bound", OL_ANY);
-  olb_entries high = made->high = read_entries(L, made, 2, "the upper bound", OL_ANY);
+  olb_entries low = made->low = read_for_point(L, made, 1, "the lower bound", OL_ANY);
+  olb_entries high = made->high = read_for_point(L, made, 2, "the upper bound", OL_ANY);
+  if (low.field_list || high.field_list)
+    return 1; /* only a point says which belong together */
   if (!low.repeats && !high.repeats && low.count != high.count)
     olb_error(L, "there are %" PRId64 " lower bounds and %" PRId64 " upper bounds", low.count,
               high.count);
-  for (int64_t i = 0; i < ol_max(low.count, high.count); i++) {
-    double from = low.values[low.repeats ? 0 : i], to = high.values[high.repeats ? 0 : i];
-    if (from > to || from == INFINITY || to == -INFINITY)
-      olb_error(L, "the box is empty: entry %" PRId64 " runs from %.14g to %.14g", i + 1, from, to);
-  }
+  for (int64_t i = 0; i < ol_max(low.count, high.count); i++)
+    olb_check_bounds(L, i, low.values[low.repeats ? 0 : i], high.values[high.repeats ? 0 : i]);
   return 1;
 }
 
@@ -146,7 +160,7 @@ static int push_with_radius(lua_State *L, ol_prox_form form) {
   olb_prox_value *made = push_value(L, 2, form);
   made->radius = olb_check_in_range(L, 1, "the radius", OL_NON_NEGATIVE);
   if (form == OL_SET_BALL && !lua_isnil(L, 2))
-    made->center = read_entries(L, made, 2, "the center", OL_FINITE);
+    made->center = read_for_point(L, made, 2, "the center", OL_FINITE);
   return 1;
 }
 
@@ -246,7 +260,7 @@ static void release_value(void *self) { ol_pool_free(&((olb_prox_value *)self)->
 const olb_class olb_prox_classes[2] = {
     [OLB_PENALTY] = {.name = "penalty",
                      .size = sizeof(olb_prox_value),
-                     .user_values = OLB_STRUCTURES,
+                     .user_values = 2,
                      .release = release_value,
                      .metamethods = (const luaL_Reg[]){{"__call", l_apply},
                                                        {"__tostring", l_penalty_tostring},
@@ -254,7 +268,7 @@ const olb_class olb_prox_classes[2] = {
                      .methods = (const luaL_Reg[]){{"value", l_value}, {0}}},
     [OLB_SET] = {.name = "set",
                  .size = sizeof(olb_prox_value),
-                 .user_values = OLB_STRUCTURES,
+                 .user_values = 1,
                  .release = release_value,
                  .metamethods = (const luaL_Reg[]){{"__tostring", l_set_tostring}, {0}},
                  .methods = (const luaL_Reg[]){{"project", l_project}, {0}}},

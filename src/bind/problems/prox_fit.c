@@ -1,4 +1,5 @@
 /* Fits a penalty or a set to the points of one problem. */
+#include "bind/module.h"
 #include "bind/options.h"
 #include "bind/problems/prox_value.h"
 #include "kernels/vector.h"
@@ -80,25 +81,66 @@ static void check_count(lua_State *L, const fitted *prox, int64_t count, const c
               prox->core.size);
 }
 
-static const double *fit_entries(lua_State *L, fitted *prox, const olb_entries *entries,
-                                 int64_t count, const char *what) {
-  if (!entries->repeats) {
-    if (entries->values && what)
-      check_count(L, prox, entries->count, what);
+static const double *spread(lua_State *L, fitted *prox, const olb_entries *entries, int64_t count) {
+  if (!entries->repeats)
     return entries->values;
-  }
   double *values = olb_take_doubles(L, &prox->pool, count);
   ol_fill(count, entries->values[0], values);
   return values;
 }
 
+/* The fitted prox is on top of the stack. */
+static const double *align_fields(lua_State *L, fitted *prox, const olb_entries *entries,
+                                  const char *what, double missing) {
+  int top = lua_gettop(L);
+  double *values = olb_take_doubles(L, &prox->pool, prox->layout->size);
+  lua_getiuservalue(L, top, FITTED_SOURCE);
+  lua_getiuservalue(L, -1, OLB_GIVEN_FIELDS);
+  olb_push_library(L, "optlua.sums.fields", "aligned");
+  lua_rawgeti(L, -2, entries->field_list);
+  olb_push_point(L, prox->layout, OL_FLOAT64, values);
+  lua_pushstring(L, what);
+  lua_pushnumber(L, missing);
+  lua_call(L, 4, 1);
+  const ol_tensor *aligned = olb_check_dense(L, -1, OL_FLOAT64);
+  check_count(L, prox, ol_tensor_size(aligned), what);
+  ol_copy(ol_tensor_size(aligned), ol_tensor_data(aligned), values);
+  lua_settop(L, top);
+  return values;
+}
+
+/* A vector stands for the flat form of any point. A matrix may lack the row of intercepts. */
+static void check_shape(lua_State *L, const ol_shape *given, const ol_shape *point,
+                        const char *what) {
+  bool fits = given->rank == point->rank;
+  for (int dim = 1; fits && dim < given->rank; dim++)
+    fits = given->dim[dim] == point->dim[dim];
+  if (!fits && given->rank > 1 && point->rank > 1)
+    olb_error(L, "the %s have the shape %s, but the point has %s", what, ol_shape_text(given).text,
+              ol_shape_text(point).text);
+}
+
+/* Gives a number for each entry of the point, or NULL if there are none. `missing` is that of the
+ * fields that are left out. */
+static const double *fit_entries(lua_State *L, fitted *prox, const olb_entries *entries,
+                                 const char *what, double missing) {
+  const olb_entry *point = prox->layout->entries;
+  if (entries->field_list && point->kind == OLB_TABLE)
+    return align_fields(L, prox, entries, what, missing);
+  if (entries->values && !entries->repeats) {
+    check_count(L, prox, entries->count, what);
+    check_shape(L, &entries->shape, &point->window.shape, what);
+  }
+  return spread(L, prox, entries, prox->core.size);
+}
+
 static void fit_groups(lua_State *L, fitted *prox, const olb_prox_value *source) {
   ol_prox *core = &prox->core;
-  if (source->labels_each_entry)
-    check_count(L, prox, source->member_count, "group labels");
   int64_t *group = olb_take(L, &prox->pool, prox->layout->size, sizeof *group);
-  memset(group, -1, (size_t)prox->layout->size * sizeof *group);
-  for (int64_t i = 0; i < source->member_count; i++) {
+  const double *labels = fit_entries(L, prox, &source->labels, "group labels", 0);
+  for (int64_t i = 0; i < prox->layout->size; i++)
+    group[i] = labels && i < core->size ? (int64_t)labels[i] - 1 : -1;
+  for (int64_t i = 0; !labels && i < source->member_count; i++) {
     int64_t entry = source->members[2 * i];
     if (entry >= prox->layout->size)
       olb_error(L, "a group has entry %" PRId64 ", but the point has %" PRId64 " entries",
@@ -108,17 +150,7 @@ static void fit_groups(lua_State *L, fitted *prox, const olb_prox_value *source)
   core->group = group;
   core->group_count = source->group_count;
   core->scratch = olb_take_doubles(L, &prox->pool, source->group_count);
-  core->weights = fit_entries(L, prox, &source->weights, source->group_count, NULL);
-}
-
-/* Entries are matched by position, which is by name only if the names are the point's. */
-static void check_structures(lua_State *L, int source, const olb_layout *layout) {
-  if (!olb_has_structure(layout))
-    return;
-  lua_getiuservalue(L, source, OLB_STRUCTURES);
-  for (lua_pushnil(L); lua_next(L, -2); lua_pop(L, 2))
-    olb_push_flat(L, layout, -1, lua_tostring(L, -2), OL_FLOAT64);
-  lua_pop(L, 1);
+  core->weights = spread(L, prox, &source->weights, source->group_count);
 }
 
 const ol_prox *olb_push_prox(lua_State *L, int index, olb_prox_role role, const char *what,
@@ -139,19 +171,19 @@ const ol_prox *olb_push_prox(lua_State *L, int index, olb_prox_role role, const 
   prox->context = olb_context_of(L);
   prox->layout = lua_touserdata(L, layout);
 
-  check_structures(L, index, prox->layout);
-
   ol_prox *core = &prox->core;
   int64_t size = prox->layout->size - skipped;
   *core = (ol_prox){
       .form = source->form, .size = size, .ridge = source->ridge, .radius = source->radius};
-  core->low = fit_entries(L, prox, &source->low, size, "lower bounds");
-  core->high = fit_entries(L, prox, &source->high, size, "upper bounds");
-  core->center = fit_entries(L, prox, &source->center, size, "entries in the center");
+  core->low = fit_entries(L, prox, &source->low, "lower bounds", -INFINITY);
+  core->high = fit_entries(L, prox, &source->high, "upper bounds", INFINITY);
+  for (int64_t i = 0; (source->low.field_list || source->high.field_list) && i < size; i++)
+    olb_check_bounds(L, i, core->low[i], core->high[i]);
+  core->center = fit_entries(L, prox, &source->center, "entries in the center", 0);
   if (source->form == OL_PROX_GROUP_L2)
     fit_groups(L, prox, source);
   else
-    core->weights = fit_entries(L, prox, &source->weights, size, "weights");
+    core->weights = fit_entries(L, prox, &source->weights, "weights", 0);
   if (source->form == OL_PROX_CUSTOM) {
     core->scratch = olb_take_doubles(L, &prox->pool, prox->layout->size);
     core->custom_apply = custom_apply;
