@@ -161,7 +161,7 @@ local operations = {
 }
 
 local smooth =
-  "exp log log1p expm1 sqrt sin cos tan asin acos atan sinh cosh tanh erf sigmoid softplus"
+  "exp log log1p expm1 sqrt sin cos tan asin acos atan sinh cosh tanh erf lgamma sigmoid softplus"
 for name in smooth:gmatch "%S+" do
   operations[name] = function(x)
     return x[name](x) * ol[name](x[1])

@@ -421,6 +421,23 @@ describe("a tensor", function()
     )
   end)
 
+  it("gives lgamma and its derivatives the values that the zeta function does", function()
+    local euler, zeta3, pi = 0.5772156649015329, 1.2020569031595943, math.pi
+    local digamma = ol.grad(ol.lgamma)
+    local trigamma = ol.grad(digamma)
+    assert.near(math.log(120), ol.lgamma(6), 1e-14)
+    assert.near(-euler, digamma(1), 1e-15)
+    assert.near(-euler - 2 * math.log(2), digamma(0.5), 1e-15)
+    assert.near(2 - euler - 2 * math.log(2), digamma(-0.5), 1e-14)
+    assert.near(math.log(1e9) - 0.5e-9, digamma(1e9), 1e-14)
+    assert.near(pi ^ 2 / 6, trigamma(1), 1e-15)
+    assert.near(pi ^ 2 / 2 + 4 + 4 / 9, trigamma(-1.5), 1e-14)
+    assert.near(-2 * zeta3, ol.grad(trigamma)(1), 1e-15)
+    assert.near(pi ^ 4 + 96, ol.grad(ol.grad(trigamma))(-0.5), 1e-12)
+    assert.near(digamma(0.75) + 4, digamma(-0.25), 1e-14)
+    assert.is_true(digamma(-2) ~= digamma(-2))
+  end)
+
   it("multiplies stacks of matrices one by one, broadcasting the stacks", function()
     local rng = ol.rng(4)
     for _, dtype in ipairs { "float64", "float32", "int64" } do

@@ -86,6 +86,8 @@ static ol_id pull_unary(ol_graph *g, ol_map_op op, ol_id x, ol_id y, ol_id cotan
   case OL_ERF:
     return ol_chain(g, scaled(g, cotangent, M_2_SQRTPI),
                     ol_unary(g, OL_EXP, ol_negate(g, square(g, x))));
+  case OL_LGAMMA:
+    return ol_chain(g, cotangent, ol_binary(g, OL_POLYGAMMA, x, ol_literal(g, 0)));
   case OL_SIGMOID:
     return ol_chain(g, cotangent, ol_times(g, y, one_minus(g, y)));
   case OL_SOFTPLUS:
@@ -124,6 +126,8 @@ static ol_id pull_binary(ol_graph *g, ol_map_op op, ol_id a, ol_id b, ol_id y, i
   case OL_ATAN2:
     return ol_chain(g, chain_over(g, cotangent, ol_plus(g, square(g, a), square(g, b))),
                     i ? ol_negate(g, a) : b);
+  case OL_POLYGAMMA: /* b is the order */
+    return i ? OL_NONE : ol_chain(g, cotangent, ol_binary(g, OL_POLYGAMMA, a, one_plus(g, b)));
   case OL_MAXIMUM:
     return share_if_greater(g, cotangent, own, other);
   case OL_MINIMUM:

@@ -114,6 +114,12 @@ Tensor.tanh = ol.tanh
 function ol.erf(t) end
 Tensor.erf = ol.erf
 
+---The logarithm of the magnitude of the gamma function of each element: `ol.lgamma(n + 1)` is log n!.
+---@param t optlua.Values
+---@return any
+function ol.lgamma(t) end
+Tensor.lgamma = ol.lgamma
+
 ---1 / (1 + exp(-t)), without overflow, of each element.
 ---@param t optlua.Values
 ---@return any

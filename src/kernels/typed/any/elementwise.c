@@ -1,5 +1,6 @@
 #include "kernels/elementwise.h"
 
+#include "kernels/gamma.h"
 #include "kernels/typed/lanes.h"
 #include "kernels/typed/vector_math.h"
 
