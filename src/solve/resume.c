@@ -85,6 +85,10 @@ ol_status ol_driver_restore(ol_driver *driver, const ol_bundle *bundle, const ch
   int64_t count = ol_min(ol_max(*(const int64_t *)ol_tensor_data(kept), 0), INT32_MAX);
   OL_TRY(
       ol_checkpoint_find(bundle, path, "history", OL_FLOAT64, count * history->width, &rows, err));
+  const double *cells = ol_tensor_data(rows);
+  for (int64_t at = OL_HISTORY_ITERATION; at < ol_tensor_size(rows); at += history->width)
+    if (!(cells[at] >= 0 && cells[at] < 0x1p62)) /* the digest does not cover the history */
+      return ol_fail(err, OL_IO, "the checkpoint %s has been changed since it was written", path);
   OL_TRY(ol_reserve(&history->rows, ol_tensor_size(rows), sizeof(double), err));
   if (ol_bundle_find(bundle, "losses")) {
     OL_TRY(ol_checkpoint_find(bundle, path, "losses", OL_FLOAT64, -1, &losses, err));
