@@ -64,6 +64,12 @@ describe("a run with tol = 0", function()
     ["the logarithm of a square plus a negative number"] = function(x)
       return ((x - 300) ^ 2 + -0.25):log()
     end,
+    ["an infinite penalty"] = function(x)
+      return ol.where(x:eq(300), math.huge, 0)
+    end,
+    ["a table of values"] = function(x)
+      return ol.tensor({ 0, 0 / 0 }):take(x:eq(300) + 1)
+    end,
     ["a quotient"] = function(x)
       return 1 / (x - 300)
     end,

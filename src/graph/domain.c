@@ -1,26 +1,15 @@
 #include "graph/domain.h"
 
-typedef enum {
-  UNKNOWN,
-  SMOOTH,   /* finite for finite operands; NaN in an operand reaches the gradient */
-  HIDING,   /* finite too, but it may cut an operand off from the gradient */
-  TELLING,  /* where its value is not finite, neither is its slope */
-  LOGARITHM /* the same, unless its operand is negative */
-} behaviour;
-
-static const behaviour behaviours[OL_OP_COUNT] = {
-    [OL_ADD] = SMOOTH,        [OL_SUB] = SMOOTH,     [OL_MUL] = SMOOTH,     [OL_NEG] = SMOOTH,
-    [OL_COPY] = SMOOTH,       [OL_ABS] = SMOOTH,     [OL_EXP] = SMOOTH,     [OL_EXPM1] = SMOOTH,
-    [OL_SIN] = SMOOTH,        [OL_COS] = SMOOTH,     [OL_ATAN] = SMOOTH,    [OL_SINH] = SMOOTH,
-    [OL_COSH] = SMOOTH,       [OL_TANH] = SMOOTH,    [OL_ERF] = SMOOTH,     [OL_SIGMOID] = SMOOTH,
-    [OL_SOFTPLUS] = SMOOTH,   [OL_ROOT] = SMOOTH,    [OL_INPUT] = SMOOTH,   [OL_VIEW] = SMOOTH,
-    [OL_MARK] = SMOOTH,       [OL_EMBED] = SMOOTH,   [OL_CAST] = SMOOTH,    [OL_SUM] = SMOOTH,
-    [OL_CUMSUM] = SMOOTH,     [OL_MATMUL] = SMOOTH,  [OL_SIGN] = HIDING,    [OL_FLOOR] = HIDING,
-    [OL_RELU] = HIDING,       [OL_MAXIMUM] = HIDING, [OL_MINIMUM] = HIDING, [OL_CLAMP] = HIDING,
-    [OL_LT] = HIDING,         [OL_LE] = HIDING,      [OL_EQ] = HIDING,      [OL_WHERE] = HIDING,
-    [OL_STOP] = HIDING,       [OL_MAX] = HIDING,     [OL_MIN] = HIDING,     [OL_TAKE] = HIDING,
-    [OL_SPARSE_DOT] = HIDING, [OL_DIV] = TELLING,    [OL_SQRT] = TELLING,   [OL_LOG] = LOGARITHM,
-    [OL_LOG1P] = LOGARITHM,
+/* Where one of these has a value that is not finite, short of overflow, so has its slope, and it
+ * passes on that of its operands. `where`, `max` and the like can pick an infinity, or hide one. */
+static const bool telling[OL_OP_COUNT] = {
+    [OL_ADD] = true,      [OL_SUB] = true,    [OL_MUL] = true,   [OL_NEG] = true,
+    [OL_COPY] = true,     [OL_ABS] = true,    [OL_EXP] = true,   [OL_EXPM1] = true,
+    [OL_SIN] = true,      [OL_COS] = true,    [OL_ATAN] = true,  [OL_SINH] = true,
+    [OL_COSH] = true,     [OL_TANH] = true,   [OL_ERF] = true,   [OL_SIGMOID] = true,
+    [OL_SOFTPLUS] = true, [OL_ROOT] = true,   [OL_INPUT] = true, [OL_VIEW] = true,
+    [OL_MARK] = true,     [OL_EMBED] = true,  [OL_CAST] = true,  [OL_SUM] = true,
+    [OL_CUMSUM] = true,   [OL_MATMUL] = true, [OL_DIV] = true,   [OL_SQRT] = true,
 };
 
 /* It looks only a few operations deep, which covers log(1 + r^2) and log(1 + exp(z)). */
@@ -40,17 +29,12 @@ static bool is_never_negative(const ol_graph *g, ol_id id, int depth) {
 
 bool ol_gradient_shows_domain(const ol_graph *g) {
   enum { DEPTH = 4 };
-  bool hides = false, restricts = false;
   for (ol_id id = 1; id < g->node_count; id++) {
     const ol_node *node = &g->nodes[id];
-    if (node->stage == OL_CONSTANT ||
-        (node->op == OL_DIV && g->nodes[node->in[1]].stage == OL_CONSTANT))
+    if (node->stage == OL_CONSTANT || telling[node->op])
       continue;
-    behaviour own = behaviours[node->op];
-    if (own == UNKNOWN || (own == LOGARITHM && !is_never_negative(g, node->in[0], DEPTH)))
+    if ((node->op != OL_LOG && node->op != OL_LOG1P) || !is_never_negative(g, node->in[0], DEPTH))
       return false;
-    hides |= own == HIDING;
-    restricts |= own >= TELLING;
   }
-  return !(hides && restricts);
+  return true;
 }
