@@ -4,6 +4,7 @@
 #include "core/memory.h"
 #include "core/threads.h"
 #include "kernels/panel_product.h"
+#include "kernels/vector_kernels.h"
 #include "linalg/matrix_vector.h"
 
 #include <cblas.h>
@@ -169,6 +170,53 @@ static void multiply_share(void *context, int64_t first, int64_t last, int worke
   multiply(&share);
 }
 
+/* A deep product with a small C is split along k, so that no two workers read the same data. In a
+ * network's layer, each then keeps its rows of the weights in its own cache from step to step. */
+enum { PARTIAL_BYTES = 1 << 19 };
+
+typedef struct {
+  const product *whole;
+  char *partials; /* a dense C for each worker but the first */
+  int workers;
+} deep_job;
+
+static int64_t bytes_of_c(const product *p) { return p->m * p->n * p->item; }
+
+static bool is_deep(const product *p, int workers) {
+  return p->m > 1 && p->n > 1 && p->k >= 2 * ol_max(p->m, p->n) && p->k >= workers &&
+         p->ldc == p->n && bytes_of_c(p) <= PARTIAL_BYTES / (workers - 1);
+}
+
+static void multiply_depth(void *context, int64_t first, int64_t last, int worker) {
+  const deep_job *job = context;
+  product share = *job->whole;
+  share.k = last - first;
+  share.a.data += first * share.a.across * share.item;
+  share.b.data += first * share.b.down * share.item;
+  if (worker > 0) {
+    share.c = job->partials + (worker - 1) * bytes_of_c(&share);
+    share.accumulate = false;
+  }
+  multiply(&share);
+}
+
+static void add_partials(void *context, int64_t first, int64_t last, int worker) {
+  (void)worker;
+  const deep_job *job = context;
+  const product *p = job->whole;
+  char *c = p->c + first * p->item;
+  for (int64_t i = 0; i < job->workers - 1; i++)
+    ol_vector_kernels(p->single ? OL_FLOAT32 : OL_FLOAT64)
+        ->combine(last - first, 1, c, 1, job->partials + i * bytes_of_c(p) + first * p->item, c);
+}
+
+static __attribute__((noinline)) void multiply_deep(const product *p, int workers) {
+  _Alignas(OL_ALIGNMENT) char partials[PARTIAL_BYTES];
+  deep_job job = {p, partials, workers};
+  ol_parallel(workers, p->k, multiply_depth, &job);
+  ol_parallel(workers, p->m * p->n, add_partials, &job);
+}
+
 bool ol_as_side(bool transpose_a, bool transpose_b, int64_t m, int64_t n, int64_t k, const void *a,
                 int64_t lda, const void *b, int64_t ldb, void *c, int64_t ldc,
                 ol_matrix_vector *job) {
@@ -212,6 +260,10 @@ void ol_gemm(ol_dtype dtype, bool transpose_a, bool transpose_b, int64_t m, int6
   int workers = ol_workers_for(m * n * ol_min(k, grain * OL_MAX_THREADS), grain);
   if (workers == 1) {
     multiply(&p);
+    return;
+  }
+  if (is_deep(&p, workers)) {
+    multiply_deep(&p, workers);
     return;
   }
   int64_t strips = ol_ceil_div(ol_max(m, n), strip_of(&p));
