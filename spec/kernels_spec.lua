@@ -477,6 +477,27 @@ describe("a power", function()
   end
 end)
 
+describe("a remainder", function()
+  it("has the bits of Lua's own", function()
+    local values =
+      { 0, -0.0, 0.1, 0.3, 1, 3, 2 ^ 23 + 1, 2 ^ 52 + 1, 1e-320, 1e-40, 1e30, INF, NAN }
+    local all =
+      ol.concat { values, -ol.tensor(values), ol.range(1, 30) * 0.1, ol.rng(10):normal(30) }
+    for _, dtype in ipairs { "float64", "float32" } do
+      local divisors = all:astype(dtype)
+      for _, a in ipairs(divisors) do
+        local expected = {}
+        for i, b in ipairs(divisors) do
+          expected[i] = a % b
+        end
+        local rounded, got = ol.tensor(expected, dtype), a % divisors
+        same(flat(rounded), got, a .. " % b")
+        same(flat(1 / rounded), 1 / got, "the sign of zero")
+      end
+    end
+  end)
+end)
+
 describe("clamp", function()
   it("keeps NaN, ignores a NaN bound, and lets the upper bound win", function()
     same({ 0, 0.5, 1, NAN, 1 }, ol.clamp({ -INF, 0.5, 2, NAN, INF }, 0, 1), "values")

@@ -107,7 +107,9 @@ def survey(sides, options):
         }
         own = {case: ours / theirs for case, (ours, theirs) in times.items()}
         ratios += own.values()
-        print_row(name, [f"{own[case]:.2f}" if case in own else "" for case in CASES])
+        print_row(
+            name, [f"{own[case]:.2f}"[:5].rstrip(".") if case in own else "" for case in CASES]
+        )
         for k, title in enumerate(("  optlua, us", "  NumPy, us") if options.times else ()):
             micros = {case: f"{both[k] * 1e6:.3f}"[:5].rstrip(".") for case, both in times.items()}
             print_row(title, [micros.get(case, "") for case in CASES])

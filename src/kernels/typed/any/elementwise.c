@@ -21,6 +21,14 @@ INLINE element rounded_down(element a) { return floor(a); }
 
 /* Lua's `%`: the result has the sign of `b`. */
 INLINE element floored_remainder(element a, element b) {
+#ifdef __FMA__
+  /* The same bits, several times sooner, while the quotient is a whole number or one off. */
+  element quotient = floor(a / b);
+  if (fabs(quotient) < (sizeof a == 4 ? 0x1p23F : 0x1p52F) && fabs(b) < INFINITY) {
+    element left = fma(-quotient, b, a);
+    return left == 0 ? copysign(left, a) : (left < 0) == (b < 0) ? left : fma(1 - quotient, b, a);
+  }
+#endif
   element rest = fmod(a, b);
   return rest != 0 && (rest < 0) != (b < 0) ? rest + b : rest;
 }
