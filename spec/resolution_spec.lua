@@ -117,6 +117,19 @@ describe("a stall at the edge of resolution", function()
     assert.converged(ol.minimize(problem, { 0, 5 }))
   end)
 
+  it("is not what a plane of zeros causes", function()
+    for n = 2, 9 do
+      for total = 1, 9 do
+        local function misfit(x)
+          return (x:sum() - total) ^ 2
+        end
+        for _, method in ipairs { "gd", "agd", "saddle_free" } do
+          assert.converged(ol.minimize(misfit, ol.zeros(n), { method = method }))
+        end
+      end
+    end
+  end)
+
   it("is not what a start at a kink causes", function()
     local function ridge(x)
       return math.abs(x[2] - x[1] ^ 2) + math.abs(x[1] - 1 / 3)

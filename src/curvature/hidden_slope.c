@@ -22,7 +22,10 @@ typedef struct {
 static ol_status measure_noise(ray *r, ol_error *err) {
   ol_site *site = r->site;
   double slope = ol_dot(site->size, site->g, r->u), rise;
-  r->value_noise = site->epsilon * fabs(site->value) + DBL_MIN;
+  /* The samples may all round to the same value, so the gradient gives a first estimate. */
+  for (int64_t i = 0; i < site->size; i++)
+    r->move[i] = site->g[i] * ol_site_extent(site, i);
+  r->value_noise = site->epsilon * fmax(fabs(site->value), ol_norm(site->size, r->move)) + DBL_MIN;
   r->slope_noise = 0;
   for (int sample = 0; sample < NOISE_SAMPLES; sample++) {
     for (int64_t i = 0; i < site->size; i++)
