@@ -80,6 +80,22 @@ for _, method in ipairs { "auto", "lbfgs", "newton", "trust_region", "cubic", "a
   end)
 end
 
+describe("a start at the solution", function()
+  for _, method in ipairs { "lbfgs", "newton", "gd", "agd" } do
+    it("is accepted soon by " .. method, function()
+      for seed = 1, 20 do
+        local rng = ol.rng(seed)
+        local A, b = rng:normal { 20, 5 }, rng:normal(20)
+        local function misfit(x)
+          return ((A:dot(x) - b) ^ 2):sum()
+        end
+        local start = ol.minimize(misfit, ol.zeros(5)).x
+        assert.converged(ol.minimize(misfit, start, { method = method, max_iter = 200 }))
+      end
+    end)
+  end
+end)
+
 describe("a feature with a huge mean", function()
   it("does not let its weight, which starts at 0, excuse the other slopes", function()
     local A, b = require("spec.support.sums").classification(300, 6, 1, 2)

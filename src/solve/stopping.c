@@ -56,18 +56,6 @@ static ol_status finish_at_precision(ol_driver *driver, ol_error *err) {
   return OL_OK;
 }
 
-/* For a method that has stopped getting better: allows for rounding that has piled up. Unless the
- * method is `spent`, it may only be pausing, and that allowance must be small beside its progress.
- */
-static ol_status test_loose_floor(ol_driver *driver, bool spent, ol_error *err) {
-  double share;
-  OL_TRY(ol_driver_relative_gradient(driver, false, &share, err));
-  bool passes = share <= ol_loose_floor(driver->run.problem);
-  if (passes && !spent)
-    OL_TRY(ol_driver_has_progressed(driver, &driver->run.here, &passes, err));
-  return passes ? finish_at_precision(driver, err) : OL_OK;
-}
-
 static ol_status test_tight_floor(ol_driver *driver, ol_error *err) {
   ol_run *run = &driver->run;
   double share, floor = TIGHT_FLOOR * ol_gradient_epsilon(run->problem);
@@ -79,6 +67,20 @@ static ol_status test_tight_floor(ol_driver *driver, ol_error *err) {
   else
     driver->scales.probe_below = run->here.grad_norm * fmin(fmax(floor / share, 1e-6), 0.25);
   return OL_OK;
+}
+
+/* For a method that has stopped getting better: allows for rounding that has piled up. Unless the
+ * method is `spent`, it may only be pausing, and that allowance must be small beside its progress.
+ * A start at the solution leaves none to make, and has only the tight floor to pass. */
+static ol_status test_loose_floor(ol_driver *driver, bool spent, ol_error *err) {
+  double share;
+  OL_TRY(ol_driver_relative_gradient(driver, false, &share, err));
+  if (!(share <= ol_loose_floor(driver->run.problem)))
+    return OL_OK;
+  bool passes = spent;
+  if (!spent)
+    OL_TRY(ol_driver_has_progressed(driver, &driver->run.here, &passes, err));
+  return passes ? finish_at_precision(driver, err) : test_tight_floor(driver, err);
 }
 
 /* The objective may have changed under the method, which would explain its failure. */
