@@ -80,3 +80,20 @@ describe("factorizations", function()
     end, "2 rows, but the right%-hand side has 3")
   end)
 end)
+
+describe("a matrix large enough for threads", function()
+  it("has the eigenpairs and the inverse that it was made from", function()
+    for _, n in ipairs { 101, 256, 301 } do
+      local Q = ol.linalg.qr(ol.rng(n):normal { n, n })
+      local spectrum = ol.range(1, n) // 3 + 1 -- in equal threes
+      local A = (Q * spectrum):dot(Q:transpose())
+      local values, V = ol.linalg.eigh(A)
+      assert.all_near(spectrum, values, 1e-11)
+      assert.all_near(ol.eye(n), V:transpose():dot(V), 1e-13)
+      assert.all_near(V * spectrum, A:dot(V), 1e-11)
+      assert.all_near((Q / spectrum):dot(Q:transpose()), ol.linalg.inv(A), 1e-13)
+    end
+    local diagonal = ol.range(1, 150):astype "float64"
+    assert.all_near(ol.eye(150), (select(2, ol.linalg.eigh(diagonal:diag()))), 0)
+  end)
+end)

@@ -1,7 +1,7 @@
-/* Keeps OpenBLAS from starting a thread for every core while it loads. That would double the time
- * to start on a large machine, and few scripts make a call that OpenBLAS's own threads work on; it
- * adds them when one does. Its only switch is an environment variable that it reads before any code
- * of ours could set it, so the executable answers for that variable while its libraries load. */
+/* Keeps OpenBLAS from starting a thread for every core while it loads, which would double the time
+ * to start on a large machine for threads that optlua never uses. Its only switch is an environment
+ * variable that it reads before any code of ours could set it, so the executable answers for that
+ * variable while its libraries load. */
 #include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>

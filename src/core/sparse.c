@@ -239,8 +239,9 @@ ol_status ol_sparse_slice(const ol_sparse *a, int dim, int64_t first, int64_t co
 }
 
 void ol_sparse_to_dense(const ol_sparse *a, double *dense) {
-  memset(dense, 0, (size_t)(a->rows * a->columns) * sizeof *dense);
-  for (int64_t i = 0; i < a->rows; i++)
+  for (int64_t i = 0; i < a->rows; i++) {
+    memset(dense + i * a->columns, 0, (size_t)a->columns * sizeof *dense); /* while in the cache */
     for (int64_t at = a->start[i]; at < a->start[i + 1]; at++)
       dense[i * a->columns + a->column[at]] = a->value[at];
+  }
 }

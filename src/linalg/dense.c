@@ -2,6 +2,8 @@
  * copy: its singular vectors trade places, and our lower triangle is its upper one. */
 #include "linalg/dense.h"
 
+#include "core/copy.h"
+#include "core/threads.h"
 #include "kernels/vector.h"
 #include "linalg/tridiagonal.h"
 
@@ -101,10 +103,11 @@ void ol_symmetrize(int64_t n, double *matrix) {
 }
 
 void ol_transpose(int64_t rows, int64_t columns, const double *from, double *to) {
-  for (int64_t top = 0; top < rows; top += TILE)
-    for (int64_t j = 0; j < columns; j++)
-      for (int64_t i = top; i < ol_min(top + TILE, rows); i++)
-        to[j * rows + i] = from[i * columns + j];
+  ol_window by_rows = {{2, {rows, columns}}, 0, {columns, 1}};
+  ol_window by_columns = {by_rows.shape, 0, {1, rows}};
+  ol_error never;
+  ol_copy_elements(&(ol_elements){OL_FLOAT64, to, &by_columns},
+                   &(ol_elements){OL_FLOAT64, (void *)from, &by_rows}, &never);
 }
 
 static ol_status eigenvalues_by_reduction(int64_t n, const double *a, double *values,
@@ -115,15 +118,23 @@ static ol_status eigenvalues_by_reduction(int64_t n, const double *a, double *va
   return check_info("dsterf", LAPACKE_dsterf_work((lapack_int)n, values, t.beside), err);
 }
 
-ol_status ol_eigh_rows(int64_t n, const double *a, double *values, double *vectors,
-                       ol_scratch *scratch, ol_error *err) {
-  if (n == 0)
-    return OL_OK;
-  OL_TRY(check_size(n, n, 1, err));
-  OL_TRY(ol_check_symmetric("the matrix", n, a, err));
-  /* LAPACK rescales a matrix whose entries are extreme, and is as fast on a small one. */
-  if (!vectors && n > 32 && fabs(log10(ol_max_abs(n * n, a))) < 150)
-    return eigenvalues_by_reduction(n, a, values, scratch, err);
+static ol_status eigenpairs_by_reduction(int64_t n, const double *a, double *values,
+                                         double *vectors, ol_scratch *scratch, ol_error *err) {
+  int64_t reals = ol_max(1 + 4 * n + n * n, ol_rotation_room(n)), integers = 3 + 5 * n;
+  OL_TRY(make_room(scratch, ol_tridiagonal_room(n) + reals + integers, err));
+  ol_tridiagonal t = ol_tridiagonalize(n, a, scratch->block);
+  double *work = (double *)scratch->block + ol_tridiagonal_room(n);
+  copy(n, t.diagonal, values);
+  lapack_int info = LAPACKE_dstedc_work(LAPACK_COL_MAJOR, 'I', (lapack_int)n, values, t.beside,
+                                        vectors, (lapack_int)n, work, (lapack_int)reals,
+                                        (lapack_int *)(work + reals), (lapack_int)integers);
+  OL_TRY(check_info("dstedc", info, err));
+  ol_tridiagonal_rotate_rows(&t, vectors, work);
+  return OL_OK;
+}
+
+static ol_status eigen_by_lapack(int64_t n, const double *a, double *values, double *vectors,
+                                 ol_scratch *scratch, ol_error *err) {
   char job = vectors ? 'V' : 'N';
   lapack_int size = (lapack_int)n, integers = 0;
   double reals = 0;
@@ -137,9 +148,24 @@ ol_status ol_eigh_rows(int64_t n, const double *a, double *values, double *vecto
   lapack_int info =
       LAPACKE_dsyevd_work(LAPACK_COL_MAJOR, job, 'L', size, matrix, size, values, work,
                           (lapack_int)room, (lapack_int *)(work + room), integers);
-  OL_TRY(check_info("dsyevd", info, err));
+  return check_info("dsyevd", info, err);
+}
+
+ol_status ol_eigh_rows(int64_t n, const double *a, double *values, double *vectors,
+                       ol_scratch *scratch, ol_error *err) {
+  if (n == 0)
+    return OL_OK;
+  OL_TRY(check_size(n, n, 1, err));
+  OL_TRY(ol_check_symmetric("the matrix", n, a, err));
+  /* LAPACK rescales a matrix whose entries are extreme, and is as fast on a small one. */
+  if (n <= (vectors ? 100 : 32) || fabs(log10(ol_max_abs(n * n, a))) >= 150)
+    OL_TRY(eigen_by_lapack(n, a, values, vectors, scratch, err));
+  else if (vectors)
+    OL_TRY(eigenpairs_by_reduction(n, a, values, vectors, scratch, err));
+  else
+    return eigenvalues_by_reduction(n, a, values, scratch, err);
   for (double *v = vectors; v && v < vectors + n * n; v += n)
-    if (v[cblas_idamax(size, v, 1)] < 0)
+    if (v[cblas_idamax((int)n, v, 1)] < 0)
       for (int64_t i = 0; i < n; i++)
         v[i] = 0 - v[i];
   return OL_OK;
@@ -178,6 +204,19 @@ static ol_status factor_lu(int64_t n, const double *a, int64_t extra, ol_scratch
   return out->singular ? OL_OK : check_info("dgetrf", info, err);
 }
 
+typedef struct {
+  const lu *f;
+  lapack_int size;
+} substitution;
+
+/* dgetrs fails only on arguments that are out of range. */
+static void substitute(void *context, int64_t first, int64_t last, int worker) {
+  (void)worker;
+  const substitution *job = context;
+  LAPACKE_dgetrs_work(LAPACK_COL_MAJOR, 'N', job->size, (lapack_int)(last - first), job->f->factors,
+                      job->size, job->f->pivots, job->f->extra + first * job->size, job->size);
+}
+
 ol_status ol_solve(int64_t n, int64_t count, const double *a, const double *b, double *x,
                    ol_scratch *scratch, ol_error *err) {
   lu f;
@@ -188,12 +227,12 @@ ol_status ol_solve(int64_t n, int64_t count, const double *a, const double *b, d
     return ol_fail(err, OL_NUMERIC, "the matrix is singular");
   if (n * count == 0)
     return OL_OK;
-  lapack_int size = (lapack_int)n;
+  enum { WORK_PER_WORKER = 1 << 21, COLUMNS_PER_WORKER = 16 };
+  int64_t grain = ol_max(WORK_PER_WORKER / (n * n), COLUMNS_PER_WORKER);
   ol_transpose(n, count, b, f.extra);
-  lapack_int info = LAPACKE_dgetrs_work(LAPACK_COL_MAJOR, 'N', size, (lapack_int)count, f.factors,
-                                        size, f.pivots, f.extra, size);
+  ol_parallel(ol_workers_for(count, grain), count, substitute, &(substitution){&f, (lapack_int)n});
   ol_transpose(count, n, f.extra, x);
-  return check_info("dgetrs", info, err);
+  return OL_OK;
 }
 
 ol_status ol_logdet(int64_t n, const double *a, double *logdet, double *sign, ol_scratch *scratch,

@@ -110,3 +110,29 @@ void ol_tridiagonal_rotate(const ol_tridiagonal *t, bool transposed, double *v) 
     ol_axpy(length, -t->weights[k] * ol_dot(length, reflector, v + k + 1), reflector, v + k + 1);
   }
 }
+
+/* dormqr's workspace is a block's width for each vector, and room for the block's triangle. */
+enum { BLOCK = 64, TRIANGLE = (BLOCK + 1) * BLOCK, ROWS_PER_WORKER = 64 };
+
+int64_t ol_rotation_room(int64_t n) { return n * BLOCK + (int64_t)MAX_WORKERS * TRIANGLE; }
+
+typedef struct {
+  const ol_tridiagonal *t;
+  double *rows, *work;
+} rotation;
+
+/* Seen by columns and without their first entries, the reflectors are those of a QR factorization.
+ */
+static void rotate_share(void *context, int64_t first, int64_t last, int worker) {
+  const rotation *job = context;
+  lapack_int n = (lapack_int)job->t->size, count = (lapack_int)(last - first);
+  LAPACKE_dormqr_work(LAPACK_COL_MAJOR, 'L', 'N', n - 1, count, n - 1, job->t->reflectors + 1,
+                      (lapack_int)job->t->padded, job->t->weights, job->rows + first * n + 1, n,
+                      job->work + first * BLOCK + (int64_t)worker * TRIANGLE,
+                      count * BLOCK + TRIANGLE);
+}
+
+void ol_tridiagonal_rotate_rows(const ol_tridiagonal *t, double *rows, double *work) {
+  int workers = (int)ol_min(ol_workers_for(t->size, ROWS_PER_WORKER), MAX_WORKERS);
+  ol_parallel(workers, t->size, rotate_share, &(rotation){t, rows, work});
+}
