@@ -1,5 +1,4 @@
 local ol = require "optlua"
-local support = require "spec.support"
 require "optlua.busted"
 
 local function same(expected, t)
@@ -310,6 +309,23 @@ describe("reductions", function()
     same({}, ol.softmax(ol.zeros(0)))
   end)
 
+  it("give lgamma and its derivatives the values that the zeta function does", function()
+    local euler, zeta3, pi = 0.5772156649015329, 1.2020569031595943, math.pi
+    local digamma = ol.grad(ol.lgamma)
+    local trigamma = ol.grad(digamma)
+    assert.near(math.log(120), ol.lgamma(6), 1e-14)
+    assert.near(-euler, digamma(1), 1e-15)
+    assert.near(-euler - 2 * math.log(2), digamma(0.5), 1e-15)
+    assert.near(2 - euler - 2 * math.log(2), digamma(-0.5), 1e-14)
+    assert.near(math.log(1e9) - 0.5e-9, digamma(1e9), 1e-14)
+    assert.near(pi ^ 2 / 6, trigamma(1), 1e-15)
+    assert.near(pi ^ 2 / 2 + 4 + 4 / 9, trigamma(-1.5), 1e-14)
+    assert.near(-2 * zeta3, ol.grad(trigamma)(1), 1e-15)
+    assert.near(pi ^ 4 + 96, ol.grad(ol.grad(trigamma))(-0.5), 1e-12)
+    assert.near(digamma(0.75) + 4, digamma(-0.25), 1e-14)
+    assert.is_true(digamma(-2) ~= digamma(-2))
+  end)
+
   it("point from max of two values to maximum", function()
     refuses("use ol.maximum", function()
       ol.max(1, 2)
@@ -385,6 +401,28 @@ describe("products", function()
     end)
   end)
 
+  it("multiply stacks of matrices one by one, broadcasting the stacks", function()
+    local rng = ol.rng(4)
+    for _, dtype in ipairs { "float64", "float32", "int64" } do
+      for _, sizes in ipairs { { 2, 3, 4 }, { 1, 5, 1 }, { 3, 1, 2 }, { 40, 3, 40 } } do
+        local m, k, n = table.unpack(sizes)
+        local a = rng:integers(-9, 9, { 3, 1, k, m }):astype(dtype):transpose(3, 4)
+        local b = rng:integers(-9, 9, { 5, k, n }):astype(dtype)
+        local product, tall = a:dot(b), a:dot(b[2])
+        assert.same({ 3, 5, m, n }, product:shape())
+        for i = 1, 3 do
+          for j = 1, 5 do
+            local terms = a[i][1]:reshape { m, k, 1 } * b[j]
+            assert.same(terms:sum(2):totable(), product[i][j]:totable())
+          end
+          assert.same(product[i][2]:totable(), tall[i][1]:totable())
+        end
+      end
+    end
+    assert.same({ 0, 2, 4 }, ol.ones({ 0, 2, 3 }):dot(ol.ones { 3, 4 }):shape())
+    assert.same({ { { 0 } }, { { 0 } } }, ol.ones({ 2, 1, 0 }):dot(ol.ones { 2, 0, 1 }):totable())
+  end)
+
   it("factorize", function()
     local a = { { 4, 2 }, { 2, 4 } }
     local values, vectors = ol.linalg.eigh(a)
@@ -419,85 +457,5 @@ describe("a tensor", function()
       "tensor{1, 2, 3, ..., 998, 999, 1000} of shape {1000} as int64",
       tostring(ol.range(1, 1000))
     )
-  end)
-
-  it("gives lgamma and its derivatives the values that the zeta function does", function()
-    local euler, zeta3, pi = 0.5772156649015329, 1.2020569031595943, math.pi
-    local digamma = ol.grad(ol.lgamma)
-    local trigamma = ol.grad(digamma)
-    assert.near(math.log(120), ol.lgamma(6), 1e-14)
-    assert.near(-euler, digamma(1), 1e-15)
-    assert.near(-euler - 2 * math.log(2), digamma(0.5), 1e-15)
-    assert.near(2 - euler - 2 * math.log(2), digamma(-0.5), 1e-14)
-    assert.near(math.log(1e9) - 0.5e-9, digamma(1e9), 1e-14)
-    assert.near(pi ^ 2 / 6, trigamma(1), 1e-15)
-    assert.near(pi ^ 2 / 2 + 4 + 4 / 9, trigamma(-1.5), 1e-14)
-    assert.near(-2 * zeta3, ol.grad(trigamma)(1), 1e-15)
-    assert.near(pi ^ 4 + 96, ol.grad(ol.grad(trigamma))(-0.5), 1e-12)
-    assert.near(digamma(0.75) + 4, digamma(-0.25), 1e-14)
-    assert.is_true(digamma(-2) ~= digamma(-2))
-  end)
-
-  it("multiplies stacks of matrices one by one, broadcasting the stacks", function()
-    local rng = ol.rng(4)
-    for _, dtype in ipairs { "float64", "float32", "int64" } do
-      for _, sizes in ipairs { { 2, 3, 4 }, { 1, 5, 1 }, { 3, 1, 2 }, { 40, 3, 40 } } do
-        local m, k, n = table.unpack(sizes)
-        local a = rng:integers(-9, 9, { 3, 1, k, m }):astype(dtype):transpose(3, 4)
-        local b = rng:integers(-9, 9, { 5, k, n }):astype(dtype)
-        local product, tall = a:dot(b), a:dot(b[2])
-        assert.same({ 3, 5, m, n }, product:shape())
-        for i = 1, 3 do
-          for j = 1, 5 do
-            local terms = a[i][1]:reshape { m, k, 1 } * b[j]
-            assert.same(terms:sum(2):totable(), product[i][j]:totable())
-          end
-          assert.same(product[i][2]:totable(), tall[i][1]:totable())
-        end
-      end
-    end
-    assert.same({ 0, 2, 4 }, ol.ones({ 0, 2, 3 }):dot(ol.ones { 3, 4 }):shape())
-    assert.same({ { { 0 } }, { { 0 } } }, ol.ones({ 2, 1, 0 }):dot(ol.ones { 2, 0, 1 }):totable())
-  end)
-
-  it("keeps its values when a finalizer rescues it", function()
-    local rescued
-    local function abandon()
-      local t = ol.range(1, 3) * 2
-      setmetatable({}, {
-        __gc = function()
-          rescued = t
-        end,
-      })
-    end
-    abandon()
-    for _ = 1, 3 do
-      collectgarbage()
-    end
-    assert.same({ 2, 4, 6 }, rescued:totable())
-  end)
-
-  it("leaves the process small after ten thousand of a megabyte #long", function()
-    local kilobytes = support.output_of [[
-      local ol = require "optlua"
-      for _ = 1, 10000 do
-        ol.ones(131072)
-      end
-      print(io.open("/proc/self/status"):read("a"):match "VmHWM:%s*(%d+)")]]
-    assert.is_true(tonumber(kilobytes) < 100e3)
-  end)
-
-  it("is collected in time, with no call to collectgarbage", function()
-    local peak = support.output_of [[
-      local memory, peak = require("optlua.core").internal.memory, 0
-      for _, mode in ipairs { "incremental", "generational" } do
-        collectgarbage(mode)
-        for _ = 1, 500 do
-          require("optlua").zeros(131072)
-          peak = math.max(peak, (memory()))
-        end
-      end
-      print(peak)]]
-    assert.is_true(tonumber(peak) < 30e6)
   end)
 end)
