@@ -211,3 +211,20 @@ describe("the derivative of", function()
     end)
   end
 end)
+
+describe("a recording", function()
+  it("sums the copy of a transpose with the bits of eager evaluation", function()
+    local function copied(x)
+      return x:transpose():copy():sum()
+    end
+    local function assigned(x)
+      return ol.zeros({ 50, 30 }):set(x:transpose()):sum(1)[1]
+    end
+    for seed = 1, 10 do
+      local x = ol.rng(seed):normal { 30, 50 }
+      for _, f in ipairs { copied, assigned } do
+        assert.equal(f(x), (ol.value_and_grad(f)(x)))
+      end
+    end
+  end)
+end)

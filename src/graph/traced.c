@@ -167,6 +167,12 @@ static void apply_edits(traced *self, const ol_storage *storage) {
   }
 }
 
+/* A storage is dense, though its node may be a transpose that was copied into it. The order of a
+ * sum or a product goes by the strides, and must be that of eager evaluation. */
+static ol_id as_stored(ol_graph *g, ol_id x) {
+  return ol_rank_of(g, x) < 2 || ol_repeated_scalar(g, x) != x ? x : ol_make_dense(g, x);
+}
+
 ol_id ol_traced_read(ol_recording *recording, const ol_tensor *t) {
   traced *self = (traced *)t->storage->traced;
   if (!self)
@@ -178,7 +184,7 @@ ol_id ol_traced_read(ol_recording *recording, const ol_tensor *t) {
     return join_elements(self, t);
   if (edit == MIXED)
     apply_edits(self, t->storage);
-  return ol_view(&recording->graph, self->node, &t->window);
+  return ol_view(&recording->graph, as_stored(&recording->graph, self->node), &t->window);
 }
 
 static void begin_tracing(ol_recording *recording, const ol_tensor *t) {
