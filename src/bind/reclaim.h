@@ -14,7 +14,7 @@ typedef struct {
 /* Lua's own arrays have even sizes. */
 enum { OLB_TENSOR_BOX_BYTES = sizeof(olb_tensor_box) + 1 };
 
-/* It differs from box to box, so no stray copy passes, and ends in no zero, as a string does. */
+/* It differs from box to box, so no stray copy passes. */
 static inline uintptr_t olb_seal_of(const olb_tensor_box *box) { return ~(uintptr_t)box; }
 
 /* Pushes a userdata with an empty handle and no metatable. */

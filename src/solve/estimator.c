@@ -1,14 +1,13 @@
 #include "solve/estimator.h"
 
+#include "core/inline.h"
 #include "core/interrupt.h"
 #include "kernels/correction.h"
 #include "kernels/vector.h"
 #include "problem/finite_sum.h"
 
 /* Steps are compiled once more for a single row, where their loops would cost more than their work.
- */
-#define INLINE static inline __attribute__((always_inline))
-/* For a callee, which might otherwise have changed the count. */
+ * A callee gets a copy of the rows, or the compiler would fear for the count. */
 #define COPY(rows) (&(ol_rows){(rows).first, (rows).count, (rows).list})
 
 static void start_linear(ol_estimator *self, ol_run *run) {
