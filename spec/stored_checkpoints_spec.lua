@@ -22,7 +22,8 @@ describe("a checkpoint of format version 1", function()
       local entries, resumed, whole = ol.load(path), runs.solver(case), runs.solver(case)
       resumed:restore(path)
       assert.equal(entries["run.iteration"][1], resumed.iteration)
-      assert.all_near(entries["run.x"], point_of(resumed), 0)
+      -- A lazy iterate is worked out from its pending step, with or without fused products.
+      assert.all_near(entries["run.x"], point_of(resumed), name:find "sparse" and 1e-15 or 0)
       if case.tuned then
         local tolerance = name:find "noisy" and 0.05 or 1e-6
         assert.all_near(point_of(whole:run()), point_of(resumed:run()), tolerance)
