@@ -105,6 +105,10 @@ describe("a feature with a huge mean", function()
       local shift = ol.tensor { 0, 0, mean, 0, 0, 0 }
       local problem = ol.problems.logistic(A + shift, b, { intercept = true })
       local r = ol.minimize(problem, nil, { method = "lbfgs", certify = false })
+      local other_slopes = ol.grad(problem)(r.x):take { 1, 2, 4, 5, 6 }
+      assert.is_true(not r.converged or other_slopes:norm() < 1e-6, mean)
+      -- Only the certificate sees the valley between that weight and the intercept.
+      r = ol.minimize(problem, nil, { method = "lbfgs" })
       assert.is_true(not r.converged or r.value < least + 1e-6, mean)
     end
   end)
